@@ -1,0 +1,102 @@
+"""Compiles every kernel module once for each instruction set.
+
+Cython runs once a module. The C is then built into `topomatch/_kernels/<instruction set>/`,
+and `topomatch._kernels` puts one of those folders on its import path.
+"""
+
+import os
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError, LinkError
+
+KERNELS = Path("src/_kernels")
+GENERATED = Path("build/cython")
+PACKAGE = "topomatch._kernels"
+
+# Fused multiply-add would change the last bit of a score from one build to the next.
+COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+COMMON_FLAGS += ["-fno-strict-aliasing", "-Wno-psabi", "-Wno-unused-function"]
+AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
+X86_FLAGS = {"avx2": AVX2_FLAGS, "avx512": [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512vl"]}
+
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "cdivision": True,
+    "initializedcheck": False,
+    "auto_pickle": False,
+}
+
+
+def instruction_sets() -> dict[str, list[str]]:
+    """The builds to make; TOPOMATCH_BUILD=avx2 narrows them for a quick edit-and-test loop."""
+    is_x86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+    builds = {"baseline": [], **(X86_FLAGS if is_x86 else {})}
+    wanted = os.environ.get("TOPOMATCH_BUILD")
+    return {name: builds[name] for name in wanted.split(",")} if wanted else builds
+
+
+def extensions() -> list[Extension]:
+    sources = [
+        Extension(f"{PACKAGE}.{path.stem}", [str(path)], include_dirs=[str(KERNELS)])
+        for path in sorted(KERNELS.glob("*.pyx"))
+    ]
+    modules = cythonize(
+        sources,
+        build_dir=str(GENERATED),
+        include_path=[str(KERNELS)],
+        compiler_directives=DIRECTIVES,
+    )
+    built = []
+    for module in modules:
+        stem = module.name.rpartition(".")[2]
+        # `cpu` chooses among the builds, so it must run on any processor.
+        builds = {"": []} if stem == "cpu" else instruction_sets()
+        built += [
+            Extension(
+                ".".join(filter(None, [PACKAGE, folder, stem])),
+                module.sources,
+                include_dirs=[str(KERNELS)],
+                depends=[str(KERNELS / "lanes.h")],
+                extra_compile_args=COMMON_FLAGS + flags,
+            )
+            for folder, flags in builds.items()
+        ]
+    return built
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self) -> None:
+        openmp = ["-fopenmp"] if self.has_openmp() else []
+        for extension in self.extensions:
+            extension.extra_compile_args += openmp
+            extension.extra_link_args += openmp
+        # The builds of one module share an object file's name, so they go one at a time.
+        self.parallel = None
+        super().build_extensions()
+
+    def copy_extensions_to_source(self) -> None:
+        for name in instruction_sets():
+            Path("src", *PACKAGE.split("."), name).mkdir(exist_ok=True)
+        super().copy_extensions_to_source()
+
+    def has_openmp(self) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            probe = Path(folder, "probe.c")
+            probe.write_text("#include <omp.h>\nint main(void) { return !omp_get_num_procs(); }\n")
+            try:
+                objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
+                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+            except (CompileError, LinkError):
+                self.warn("the compiler has no OpenMP: topomatch will use one thread")
+                return False
+        return True
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})

@@ -1,0 +1,60 @@
+/* Vector primitives. The algorithms are in Cython, which sees these types as plain integers. */
+#ifndef TOPOMATCH_LANES_H
+#define TOPOMATCH_LANES_H
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+#define cpu_has_avx512() (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+#else
+#define cpu_has_avx2() 0
+#define cpu_has_avx512() 0
+#endif
+
+#ifdef _OPENMP
+#define HAS_OPENMP 1
+#else
+#define HAS_OPENMP 0
+#endif
+
+/* -DVECTOR_BYTES=64 runs the widest layout on a processor without AVX-512. */
+#ifndef VECTOR_BYTES
+#if defined(__AVX512BW__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+#endif
+
+#define PRIMITIVE static inline __attribute__((always_inline))
+/* Alignment 1 lets a pointer to any array be cast to a vector pointer. */
+#define VECTOR(name, element, size) \
+    typedef element name __attribute__((vector_size(size), aligned(1), may_alias))
+
+/* ---- 16-bit lanes: one pair of names in each ---- */
+
+#define LANES (VECTOR_BYTES / 2)
+VECTOR(lanes, uint16_t, VECTOR_BYTES);
+VECTOR(signed_lanes, int16_t, VECTOR_BYTES);
+
+PRIMITIVE lanes lanes_of(uint16_t x) { return (lanes){0} + x; }
+PRIMITIVE lanes lanes_equal(lanes x, lanes y) { return (lanes)(x == y); }
+PRIMITIVE lanes lanes_less(lanes x, lanes y) { return (lanes)((signed_lanes)x < (signed_lanes)y); }
+
+/* ---- 8-bit lanes ---- */
+
+VECTOR(byte_lanes, uint8_t, VECTOR_BYTES);
+VECTOR(signed_byte_lanes, int8_t, VECTOR_BYTES);
+
+PRIMITIVE byte_lanes bytes_of(uint8_t x) { return (byte_lanes){0} + x; }
+PRIMITIVE byte_lanes bytes_equal(byte_lanes x, byte_lanes y) { return (byte_lanes)(x == y); }
+PRIMITIVE byte_lanes bytes_less(byte_lanes x, byte_lanes y) {
+    return (byte_lanes)((signed_byte_lanes)x < (signed_byte_lanes)y);
+}
+
+#endif
