@@ -1,0 +1,5 @@
+import sys
+
+from topomatch.cli import main
+
+sys.exit(main())

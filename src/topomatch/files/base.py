@@ -1,0 +1,49 @@
+"""What the readers and writers of every format share."""
+
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+StrPath = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+# Whatever is left out or renamed is reported here, and so reaches standard error by default.
+log = logging.getLogger("topomatch")
+
+
+class TableError(ValueError):
+    """A table cannot be read or written; the message says why."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str = "utf-8"
+    separator: str | None = None
+    has_header: bool = True
+    sheet: str | None = None
+
+
+@dataclass
+class Contents:
+    """A file's rows as its format's reader finds them: at least one batch, columns by position."""
+
+    header: list[str]
+    batches: Iterator[pl.DataFrame]
+    layout: str | None = None
+    title_lines: int = 0
+    # People edit text files and sheets, so these may have empty rows and columns as padding.
+    may_have_padding: bool = True
+    row_count: int | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_line(error: BaseException) -> str:
+    """A library's message without the advice about its own arguments that follows."""
+    return str(error).strip().partition("\n")[0]

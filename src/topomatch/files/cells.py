@@ -1,0 +1,119 @@
+"""Find a column by name, and read its cells as names, numbers or labels."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from topomatch.files.base import TableError, log
+from topomatch.files.header import column_key
+
+MAX_NAME_LENGTH = 1024
+MAX_LISTED_COLUMNS = 60
+# With the words that spreadsheets in other languages save for TRUE and FALSE.
+YES = ["1", "1.0", "1,0", "true", "t", "yes", "y", "match", "same"]
+YES += ["wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "истина"]
+NO = ["0", "0.0", "0,0", "false", "f", "no", "n", "no match", "non-match", "different"]
+NO += ["falsch", "faux", "falso", "onwaar", "ложь"]
+
+
+def find_column(columns: Sequence[str], name: str) -> str:
+    """The column that a user means by `name`: its name in any case, or its position from 1."""
+    return columns[column_position(columns, name)]
+
+
+def column_position(columns: Sequence[str], name: str) -> int:
+    for key in (str.strip, lambda each: each.strip().casefold(), column_key):
+        found = [at for at, column in enumerate(columns) if key(column) == key(name)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            positions = " and ".join(str(at + 1) for at in found)
+            raise TableError(f"columns {positions} are each called {name!r}; give a position")
+    if name.isdecimal() and 1 <= int(name) <= len(columns):
+        return int(name) - 1
+    raise TableError(f"there is no column {name!r}; the columns are {listed(columns)}")
+
+
+def listed(columns: Sequence[str]) -> str:
+    shown = ", ".join(repr(column[:80]) for column in columns[:MAX_LISTED_COLUMNS])
+    return shown + (", ..." if len(columns) > MAX_LISTED_COLUMNS else "")
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """`name`, or `name_2` and so on if it is taken. SQL and GIS programs ignore case."""
+    used = {each.casefold() for each in taken}
+    candidate, number = name, 1
+    while candidate.casefold() in used:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate
+
+
+def add_columns(frame: pl.DataFrame, added: pl.DataFrame, *, report: bool = True) -> pl.DataFrame:
+    """Both side by side. An added column whose name is taken gets another, which is reported."""
+    taken = frame.columns
+    for name in added.columns:
+        taken.append(free_name(name, taken))
+        if report and taken[-1] != name:
+            log.warning(f"the input has a column {name!r}, so the new one is called {taken[-1]!r}")
+    return frame.hstack(
+        [each.alias(name) for each, name in zip(added, taken[frame.width :], strict=True)]
+    )
+
+
+def text(column: pl.Series) -> pl.Series:
+    """The cells as text without outer spaces; an empty cell is null."""
+    try:
+        cells = column.cast(pl.String).str.strip_chars()
+    except pl.exceptions.PolarsError:
+        raise TableError(f"column {column.name!r} holds {column.dtype}, not text") from None
+    is_empty = cells.str.len_bytes() == 0
+    return cells.set(is_empty, None) if is_empty.any() else cells
+
+
+def names(column: pl.Series, rows_before: int = 0) -> pl.Series:
+    """As `text`, and a name past the length limit is refused with its row."""
+    cells = text(column)
+    if (cells.str.len_bytes() > MAX_NAME_LENGTH).any():
+        problem = f"is longer than the limit of {MAX_NAME_LENGTH:,} characters for a name"
+        _refuse_any(cells, cells.str.len_chars() > MAX_NAME_LENGTH, rows_before, problem)
+    return cells
+
+
+def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
+    """Finite Float64 or null. A decimal comma is read, unless it could mark thousands."""
+    cells = text(column)
+    if column.dtype.is_numeric():
+        values = column.cast(pl.Float64)
+        cells = cells.set(values.is_nan(), None)
+        values = values.fill_nan(None)
+    elif (values := cells.cast(pl.Float64, strict=False)).null_count() > cells.null_count():
+        plain = cells.str.normalize("NFKC").str.replace("−", "-", literal=True)
+        has_comma = plain.str.contains(r"^[-+]?\d+,\d+$")
+        could_be_thousands = plain.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")
+        if (has_comma & ~could_be_thousands).any() and not plain.str.contains(r"\.").any():
+            plain = plain.str.replace(",", ".", literal=True)
+        values = plain.cast(pl.Float64, strict=False)
+    is_bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
+    _refuse_any(cells, is_bad, rows_before, "is not a plain number such as -1234.5")
+    return values
+
+
+def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:
+    """The cells as Boolean: whether the pair is a match. An empty cell is null."""
+    cells = text(column)
+    meanings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
+    values = cells.str.to_lowercase().replace_strict(
+        meanings, default=None, return_dtype=pl.Boolean
+    )
+    problem = "is not a label; use 1 and 0, true and false, or yes and no"
+    _refuse_any(cells, cells.is_not_null() & values.is_null(), rows_before, problem)
+    return values
+
+
+def _refuse_any(cells: pl.Series, is_bad: pl.Series, rows_before: int, problem: str) -> None:
+    if is_bad.any():
+        at = is_bad.arg_true()[0]
+        shown = cells[at] if len(cells[at]) <= 40 else cells[at][:40] + "..."
+        where = f"data row {rows_before + at + 1}, column {cells.name!r}"
+        raise TableError(f"{where}: {shown!r} {problem}")

@@ -1,0 +1,78 @@
+"""Read and write Parquet a batch at a time."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from queue import Full, Queue
+from typing import IO
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from topomatch.files.base import Contents, TableError, first_line
+
+BATCH_CELLS = 1 << 20
+ROW_GROUP_ROWS = 1 << 17
+
+
+def read_parquet(stream: IO[bytes]) -> Contents:
+    try:
+        table = pl.scan_parquet(stream)
+        header = table.collect_schema().names()
+        height = table.select(pl.len()).collect().item()
+        metadata = pl.read_parquet_metadata(stream)
+    except pl.exceptions.PolarsError as error:
+        raise _unreadable(error) from None
+    # Without its entry, a GeoParquet file would lose its geometry's meaning.
+    kept = {key: value for key, value in metadata.items() if key == "geo"}
+    batches = _batches(table, height, max(1, BATCH_CELLS // max(1, len(header))))
+    return Contents(header, batches, may_have_padding=False, row_count=height, metadata=kept)
+
+
+def _batches(table: pl.LazyFrame, height: int, step: int) -> Iterator[pl.DataFrame]:
+    # One query a slice, since a single streaming query keeps the whole file mapped.
+    try:
+        for start in range(0, max(height, 1), step):
+            yield table.slice(start, step).collect()
+    except pl.exceptions.PolarsError as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: Exception) -> TableError:
+    return TableError(f"cannot read this Parquet file: {first_line(error)}")
+
+
+def write_parquet(
+    batches: Iterator[pl.DataFrame], file: IO[bytes], metadata: dict[str, str]
+) -> None:
+    """Polars pulls its rows, so it writes in a thread of its own while this one makes them."""
+    first = next(batches)
+    queue: Queue[pl.DataFrame | None] = Queue(maxsize=1)
+    rows = register_io_source(lambda *_: _drain(queue), schema=first.schema)
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(
+            rows.sink_parquet, file, row_group_size=ROW_GROUP_ROWS, metadata=metadata or None
+        )
+        try:
+            for batch in chain([first], batches):
+                if not _offer(queue, batch, writing):
+                    break
+        finally:
+            _offer(queue, None, writing)
+        writing.result()
+
+
+def _drain(queue: Queue[pl.DataFrame | None]) -> Iterator[pl.DataFrame]:
+    while (batch := queue.get()) is not None:
+        yield batch
+
+
+def _offer(queue: Queue[pl.DataFrame | None], batch: pl.DataFrame | None, taker: Future) -> bool:
+    """Wait for room in the queue, unless the writer has failed and will never make any."""
+    while True:
+        with suppress(Full):
+            queue.put(batch, timeout=0.05)
+            return not taker.done()
+        if taker.done():
+            return False
