@@ -104,8 +104,8 @@ def _check_fits(batch: pl.DataFrame, height: int) -> None:
     advice = "write .csv or .parquet instead"
     if height > MAX_ROWS or batch.width > MAX_COLUMNS:
         raise TableError(f"a sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns; {advice}")
-    for column in batch.select(pl.col(pl.String)):
-        if (column.str.len_chars() > MAX_CELL_LENGTH).any():
+    for column in batch:
+        if column.dtype == pl.String and (column.alias("").str.len_chars() > MAX_CELL_LENGTH).any():
             raise TableError(
                 f"column {column.name!r} has a text longer than the {MAX_CELL_LENGTH:,}"
                 f" characters that a sheet's cell holds; {advice}"

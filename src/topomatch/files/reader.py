@@ -56,7 +56,7 @@ class Table:
         for position, cell in enumerate(self._header):
             # Pandas leaves its index column unnamed, and expects it back so.
             given = cell or (f"column_{position + 1}" if position else "")
-            is_taken = given in self.columns or (not cell and given in self._header[1:])
+            is_taken = given in self.columns or (given != cell and given in self._header)
             self.columns.append(
                 free_name(given, self._header + self.columns) if is_taken else given
             )
@@ -159,4 +159,4 @@ def _without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
 def _is_blank(column: pl.Series) -> pl.Series:
     if column.dtype != pl.String:
         return column.is_null()
-    return (column.str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
+    return (column.alias("").str.strip_chars_start().str.len_bytes() == 0).fill_null(True)

@@ -128,6 +128,8 @@ def _write_text(
 
     def write(rows: pl.DataFrame) -> None:
         nonlocal escaped
+        # Polars would take a column's name such as "*" for a pattern.
+        rows = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(rows)])
         if options.escape_formulas:
             rows, count = _escape_formulas(rows)
             escaped += count
@@ -159,8 +161,7 @@ def _write_text(
 
 def _escape_formulas(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     count = 0
-    texts = [at for at, dtype in enumerate(rows.dtypes) if dtype == pl.String]
-    for suspect in rows.select(pl.nth(at).str.contains(FORMULA) for at in texts):
+    for suspect in rows.select(pl.col(pl.String).str.contains(FORMULA)):
         if suspect.any():
             column = rows.get_column(suspect.name)
             is_formula = (suspect & ~column.str.contains(HARMLESS)).fill_null(False)
