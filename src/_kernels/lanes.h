@@ -57,4 +57,32 @@ PRIMITIVE byte_lanes bytes_less(byte_lanes x, byte_lanes y) {
     return (byte_lanes)((signed_byte_lanes)x < (signed_byte_lanes)y);
 }
 
+/* table[index & 15] in each lane, or 0 where index >= 128. Slow unless HAS_BYTE_SHUFFLE. */
+#if defined(__AVX512BW__) && VECTOR_BYTES == 64
+#define HAS_BYTE_SHUFFLE 1
+PRIMITIVE byte_lanes bytes_shuffle(const uint8_t *table, byte_lanes index) {
+    __m512i wide = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)table));
+    return (byte_lanes)_mm512_shuffle_epi8(wide, (__m512i)index);
+}
+#elif defined(__AVX2__) && VECTOR_BYTES == 32
+#define HAS_BYTE_SHUFFLE 1
+PRIMITIVE byte_lanes bytes_shuffle(const uint8_t *table, byte_lanes index) {
+    __m256i wide = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table));
+    return (byte_lanes)_mm256_shuffle_epi8(wide, (__m256i)index);
+}
+#elif defined(__aarch64__) && VECTOR_BYTES == 16
+#include <arm_neon.h>
+#define HAS_BYTE_SHUFFLE 1
+PRIMITIVE byte_lanes bytes_shuffle(const uint8_t *table, byte_lanes index) {
+    return (byte_lanes)vqtbl1q_u8(vld1q_u8(table), (uint8x16_t)(index & 0x8F));
+}
+#else
+#define HAS_BYTE_SHUFFLE 0
+PRIMITIVE byte_lanes bytes_shuffle(const uint8_t *table, byte_lanes index) {
+    byte_lanes found;
+    for (int i = 0; i < VECTOR_BYTES; i++) found[i] = index[i] < 128 ? table[index[i] & 15] : 0;
+    return found;
+}
+#endif
+
 #endif

@@ -1,0 +1,376 @@
+"""Shallow trees, evaluated with one bit for each row.
+
+A *mask* holds one bit for each row of the batch. First every distinct test `feature > threshold`
+of the ensemble gets its mask. A tree then needs two or three logical operations a node to give
+the bits of every row's leaf number, and a bit transpose turns those into bytes for the look-up.
+`ensembles/slicing.py` lays out the tables.
+"""
+
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memset
+from link cimport Link, finish
+from stage cimport BATCH, Predictor
+
+cdef extern from "lanes.h" nogil:
+    ctypedef unsigned int lanes
+    ctypedef unsigned int byte_lanes
+    enum:
+        VECTOR_BYTES
+        HAS_BYTE_SHUFFLE
+    lanes lanes_of(uint16_t)
+    byte_lanes bytes_of(uint8_t)
+    byte_lanes bytes_shuffle(const uint8_t*, byte_lanes)
+
+cdef enum:
+    MASK_BYTES = BATCH // 8
+    PARTS = MASK_BYTES // VECTOR_BYTES  # vectors in a mask
+    PART_ROWS = 8 * VECTOR_BYTES
+    ROW_PAIRS = BATCH // 2
+    GROUP = 32  # the most trees in a group
+    FEW_ROWS = 12  # up to here, walking the trees is faster
+
+GROUP_TREES = GROUP
+CAN_SHUFFLE = bool(HAS_BYTE_SHUFFLE)
+
+ctypedef struct Ladder:
+    # Up to 255 rising thresholds of one feature. A row's rung is the number that it passes.
+    int32_t feature
+    int32_t size
+    int32_t thresholds  # where they start; infinities follow them
+    int32_t cells  # where the table starts that gives the lowest rung of each cell
+    int32_t last_cell  # 0 where there is no table, and every threshold is tried
+    int32_t steps  # of binary search, from a cell's lowest rung
+    float low
+    float scale
+
+ctypedef struct Group:
+    # Trees padded to one depth, whose leaf values take the same number of bytes.
+    int32_t trees
+    int32_t depth
+    int32_t leaf_bytes  # 0 where the leaves are whole words, added without a shuffle
+    int32_t tests  # where the trees' mask numbers start
+    int32_t leaves  # where their leaf tables start, in bytes
+
+ctypedef struct Plan:
+    const Ladder* ladders
+    const Group* groups
+    const float* thresholds
+    const uint8_t* cells
+    const uint16_t* tests
+    const uint8_t* leaves
+    Py_ssize_t ladder_count
+    Py_ssize_t group_count
+    const Predictor* walker
+    Link link
+
+ctypedef struct Scratch:
+    uint8_t numbers[GROUP][BATCH]  # of the leaves reached
+    # For each byte of the leaf values: the sums of 16-bit pairs of rows, and of the odd rows.
+    uint16_t pair_sums[3][ROW_PAIRS]
+    uint16_t odd_sums[3][ROW_PAIRS]
+    uint32_t word_sums[BATCH]
+    # The masks follow. The first is empty, for the nodes that pad a tree.
+
+
+cdef inline void swap_bits(lanes* x, lanes* y, int shift, uint16_t mask) noexcept nogil:
+    cdef lanes moved = ((x[0] >> shift) ^ y[0]) & lanes_of(mask)
+    y[0] ^= moved
+    x[0] ^= moved << shift
+
+
+cdef inline void transpose(const lanes* source, lanes* target) noexcept nogil:
+    """In every byte, bit i of vector j trades places with bit j of vector i."""
+    cdef lanes v[8]
+    cdef int i
+    for i in range(8):
+        v[i] = source[i]
+    for i in range(4):
+        swap_bits(&v[i], &v[i + 4], 4, 0x0F0F)
+    for i in range(4):
+        swap_bits(&v[i + (i & 2)], &v[i + (i & 2) + 2], 2, 0x3333)
+    for i in range(4):
+        swap_bits(&v[2 * i], &v[2 * i + 1], 1, 0x5555)
+    for i in range(8):
+        target[i] = v[i]
+
+
+cdef inline void find_rungs(
+    const Plan* plan, const Ladder* ladder, const float* column, Py_ssize_t count, uint8_t* found
+) noexcept nogil:
+    cdef const float* thresholds = plan.thresholds + ladder.thresholds
+    cdef const uint8_t* lowest = plan.cells + ladder.cells
+    cdef float cell, low = ladder.low, scale = ladder.scale, last = ladder.last_cell
+    cdef uint32_t rungs[BATCH]
+    cdef uint32_t rung
+    cdef Py_ssize_t i, t
+    cdef int shift = ladder.steps - 1
+    if ladder.last_cell == 0:
+        memset(rungs, 0, sizeof(rungs))
+        for t in range((ladder.size + 3) // 4):
+            for i in range(count):
+                rungs[i] += (
+                    (column[i] > thresholds[4 * t]) + (column[i] > thresholds[4 * t + 1])
+                    + (column[i] > thresholds[4 * t + 2]) + (column[i] > thresholds[4 * t + 3])
+                )
+    else:
+        for i in range(count):
+            cell = (column[i] - low) * scale
+            cell = cell if cell > 0 else 0  # also for NaN
+            rungs[i] = <int32_t>(cell if cell < last else last)
+        for i in range(count):
+            rung = lowest[rungs[i]]
+            rungs[i] = rung + ((column[i] > thresholds[rung + (1 << shift) - 1]) << shift)
+        while shift:
+            shift -= 1
+            for i in range(count):
+                rungs[i] += (column[i] > thresholds[rungs[i] + (1 << shift) - 1]) << shift
+    for i in range(count):
+        found[i] = rungs[i]
+
+
+cdef inline void at_least(const lanes* bits, lanes* masks) noexcept nogil:
+    """masks[n] marks the rows in which the four bits spell n or more."""
+    cdef int bit, n
+    masks[0] = lanes_of(0xFFFF)
+    for bit in range(4):
+        for n in range(1 << bit):
+            masks[n + (1 << bit)] = masks[n] & bits[bit]
+            masks[n] |= bits[bit]
+    masks[16] = lanes_of(0)
+
+
+cdef inline void fill_masks(const lanes* rungs, int size, lanes* masks) noexcept nogil:
+    """One part of the masks of `rung >= 1` to `rung >= size`."""
+    cdef lanes bits[8]
+    cdef lanes low[17]
+    cdef lanes high[17]
+    cdef lanes surely, maybe
+    cdef Py_ssize_t h, n
+    transpose(rungs, bits)
+    at_least(bits, low)
+    at_least(bits + 4, high)
+    for h in range((size + 15) // 16):
+        surely, maybe = high[h + 1], high[h]
+        for n in range(16):  # may run on into the next ladder's masks, which come later
+            masks[(16 * h + n) * PARTS] = surely | (maybe & low[n + 1])
+
+
+cdef inline lanes split(lanes* reach, const lanes* masks, size_t test) noexcept nogil:
+    """Takes the rows that go right out of `reach`, and returns them."""
+    cdef lanes right = reach[0] & masks[test * PARTS]
+    reach[0] ^= right
+    return right
+
+
+cdef inline void last_levels(
+    lanes reach, const lanes* masks, const uint16_t* tests, lanes* bits
+) noexcept nogil:
+    """Sets the low three bits of the leaf number, for the rows that reach this subtree."""
+    cdef lanes right = split(&reach, masks, tests[0])
+    bits[2] |= right
+    cdef lanes left_right = split(&reach, masks, tests[1])
+    cdef lanes right_right = split(&right, masks, tests[2])
+    bits[1] |= left_right | right_right
+    bits[0] |= (
+        split(&reach, masks, tests[3]) | split(&left_right, masks, tests[4])
+        | split(&right, masks, tests[5]) | split(&right_right, masks, tests[6])
+    )
+
+
+cdef inline void find_leaves(
+    const lanes* masks, const uint16_t* tests, int depth, lanes* numbers
+) noexcept nogil:
+    """One part of one tree. Its tests are the top levels in heap order, then 7 for each subtree."""
+    cdef lanes reach[64]
+    cdef lanes bits[8]
+    cdef lanes right
+    cdef Py_ssize_t level, node, subtrees = 1 << (depth - 3)
+    for level in range(8):
+        bits[level] = lanes_of(0)
+    reach[1] = lanes_of(0xFFFF)
+    for level in range(depth - 3):
+        for node in range(1 << level, 2 << level):
+            right = split(&reach[node], masks, tests[node])
+            reach[2 * node] = reach[node]
+            reach[2 * node + 1] = right
+            bits[depth - 1 - level] |= right
+    for node in range(subtrees):
+        last_levels(reach[subtrees + node], masks, tests + subtrees + 7 * node, bits)
+    transpose(bits, numbers)
+
+
+cdef inline void add_bytes(
+    Scratch* scratch, const uint8_t* tables, int trees, int blocks, int byte, Py_ssize_t count
+) noexcept nogil:
+    """Adds one byte of each tree's leaf value, looked up in blocks of 16 leaves.
+
+    A leaf reads its own block and all before it, so each is stored XORed with the one before.
+    """
+    cdef lanes pairs[4]
+    cdef lanes odd[4]
+    cdef byte_lanes number, value
+    cdef const byte_lanes* numbers
+    cdef lanes* pair_sums = <lanes*>scratch.pair_sums[byte]
+    cdef lanes* odd_sums = <lanes*>scratch.odd_sums[byte]
+    cdef Py_ssize_t at, tree, block, k
+    for at in range((count + 4 * VECTOR_BYTES - 1) // (4 * VECTOR_BYTES)):
+        for k in range(4):
+            pairs[k], odd[k] = pair_sums[4 * at + k], odd_sums[4 * at + k]
+        for tree in range(trees):
+            numbers = <const byte_lanes*>scratch.numbers[tree] + 4 * at
+            for k in range(4):
+                number = numbers[k]
+                value = bytes_shuffle(tables + 16 * blocks * tree, number)
+                for block in range(1, blocks):
+                    number -= bytes_of(16)
+                    value ^= bytes_shuffle(tables + 16 * (blocks * tree + block), number)
+                pairs[k] += <lanes>value
+                odd[k] += <lanes>value >> 8
+        for k in range(4):
+            pair_sums[4 * at + k], odd_sums[4 * at + k] = pairs[k], odd[k]
+
+
+cdef inline void add_words(
+    Scratch* scratch, const uint32_t* leaves, int trees, int depth, Py_ssize_t count
+) noexcept nogil:
+    cdef uint32_t sums[8]
+    cdef const uint32_t* table
+    cdef const uint8_t* numbers
+    cdef Py_ssize_t at, tree, k
+    for at in range((count + 7) // 8):
+        for k in range(8):
+            sums[k] = scratch.word_sums[8 * at + k]
+        for tree in range(trees):
+            table = leaves + (tree << depth)
+            numbers = scratch.numbers[tree] + 8 * at
+            for k in range(8):
+                sums[k] += table[numbers[k]]
+        for k in range(8):
+            scratch.word_sums[8 * at + k] = sums[k]
+
+
+cdef inline void add_group(
+    const Plan* plan, const Group* group, int depth, Scratch* scratch, Py_ssize_t count
+) noexcept nogil:
+    cdef const lanes* masks = <const lanes*>(scratch + 1)
+    cdef const uint16_t* tests = plan.tests + group.tests
+    cdef const uint8_t* tables = plan.leaves + group.leaves
+    cdef int byte, blocks = ((1 << depth) + 15) // 16
+    cdef Py_ssize_t tree, part
+    for tree in range(group.trees):
+        for part in range((count + PART_ROWS - 1) // PART_ROWS):
+            find_leaves(
+                masks + part, tests + (tree << depth), depth,
+                <lanes*>scratch.numbers[tree] + 8 * part,
+            )
+    if group.leaf_bytes == 0:
+        add_words(scratch, <const uint32_t*>tables, group.trees, depth, count)
+    elif HAS_BYTE_SHUFFLE and depth < 8:
+        for byte in range(group.leaf_bytes):
+            add_bytes(scratch, tables + 16 * blocks * group.trees * byte,
+                      group.trees, blocks, byte, count)
+
+
+cdef inline void drain(Scratch* scratch, Py_ssize_t count, double* totals) noexcept nogil:
+    """Moves the narrow sums, which hold at most 256 trees, into the totals."""
+    cdef Py_ssize_t byte, i
+    cdef uint32_t odd
+    for byte in range(3):
+        for i in range(ROW_PAIRS):
+            odd = scratch.odd_sums[byte][i]
+            scratch.word_sums[2 * i] += (
+                <uint32_t><uint16_t>(scratch.pair_sums[byte][i] - (odd << 8)) << 8 * byte
+            )
+            scratch.word_sums[2 * i + 1] += odd << 8 * byte
+    for i in range(count):
+        totals[i] += scratch.word_sums[i]
+    memset(scratch.pair_sums, 0, sizeof(scratch.pair_sums))
+    memset(scratch.odd_sums, 0, sizeof(scratch.odd_sums))
+    memset(scratch.word_sums, 0, sizeof(scratch.word_sums))
+
+
+cdef void run(
+    const void* opaque, void* memory, const float* columns, int count, double* scores
+) noexcept nogil:
+    cdef const Plan* plan = <const Plan*>opaque
+    cdef Scratch* scratch = <Scratch*>(<char*>memory + whole_lines(plan.walker.scratch_bytes))
+    cdef lanes* masks = <lanes*>(scratch + 1) + PARTS
+    cdef const Ladder* ladder
+    cdef const Group* group
+    cdef Py_ssize_t i, part, summed = 0
+    if count <= FEW_ROWS:
+        plan.walker.run(plan.walker.plan, memory, columns, count, scores)
+        return
+
+    # Another predictor may have used this memory.
+    memset(scratch.pair_sums, 0, sizeof(Scratch) - sizeof(scratch.numbers) + MASK_BYTES)
+    for i in range(plan.ladder_count):
+        ladder = &plan.ladders[i]
+        find_rungs(plan, ladder, columns + ladder.feature * BATCH, count, scratch.numbers[0])
+        for part in range((count + PART_ROWS - 1) // PART_ROWS):
+            fill_masks(<lanes*>scratch.numbers[0] + 8 * part, ladder.size, masks + part)
+        masks += ladder.size * PARTS
+
+    for i in range(count):
+        scores[i] = 0
+    for i in range(plan.group_count):
+        group = &plan.groups[i]
+        if summed + group.trees > 256:
+            drain(scratch, count, scores)
+            summed = 0
+        summed += group.trees
+        # A constant depth lets the compiler unroll a tree and keep it in registers.
+        if group.depth == 3:
+            add_group(plan, group, 3, scratch, count)
+        elif group.depth == 4:
+            add_group(plan, group, 4, scratch, count)
+        elif group.depth == 5:
+            add_group(plan, group, 5, scratch, count)
+        elif group.depth == 6:
+            add_group(plan, group, 6, scratch, count)
+        elif group.depth == 7:
+            add_group(plan, group, 7, scratch, count)
+        else:
+            add_group(plan, group, 8, scratch, count)
+    drain(scratch, count, scores)
+    finish(&plan.link, columns, plan.walker.width, count, scores)
+
+
+cdef inline size_t whole_lines(size_t size) noexcept nogil:
+    return (size + 63) // 64 * 64
+
+
+cdef const void* address(array):
+    return <const void*><size_t>array.__array_interface__["data"][0]
+
+
+cdef class SlicedTrees:
+    """Takes an `ensembles.slicing.Tables`, and a `trees.Walker` of the same trees."""
+
+    cdef Predictor predictor
+    cdef Plan plan
+    cdef object owners
+
+    def __init__(self, tables, walker, Link link):
+        self.owners = tables, walker
+        self.plan = Plan(
+            ladders=<const Ladder*>address(tables.ladders),
+            groups=<const Group*>address(tables.groups),
+            thresholds=<const float*>address(tables.thresholds),
+            cells=<const uint8_t*>address(tables.cells),
+            tests=<const uint16_t*>address(tables.tests),
+            leaves=<const uint8_t*>address(tables.leaves),
+            ladder_count=len(tables.ladders),
+            group_count=len(tables.groups),
+            walker=<const Predictor*>PyCapsule_GetPointer(walker.capsule(), "Predictor"),
+            link=link,
+        )
+        masks = 1 + int(tables.ladders["size"].sum()) + 15
+        scratch_bytes = (
+            whole_lines(self.plan.walker.scratch_bytes) + sizeof(Scratch) + masks * MASK_BYTES
+        )
+        self.predictor = Predictor(run, &self.plan, scratch_bytes, self.plan.walker.width)
+
+    def capsule(self):
+        return PyCapsule_New(&self.predictor, "Predictor", NULL)

@@ -1,0 +1,190 @@
+"""Trees of any shape, walked from the root with many rows in flight and no branch on the data."""
+
+import numpy as np
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint8_t, uint32_t
+from link cimport Link, finish
+from stage cimport BATCH, Predictor
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void*, int, int) noexcept nogil
+
+cdef enum:
+    LEAF = 255  # in place of a feature
+    ABREAST = 4  # walks that advance together, to hide the wait for each load
+    FIRST_STEPS = 8
+    LATER_STEPS = 4
+    LINE = 64  # bytes in a cache line
+
+ctypedef struct Node:
+    # A leaf leads back to itself: its jump is 0, and its feature is a key below every other.
+    int32_t key  # a split's threshold, or a leaf's value
+    uint32_t jump_and_feature  # the distance to the left child, then the feature in the low byte
+
+ctypedef struct Row:
+    int64_t total
+    int32_t keys[2]  # in truth one for each feature, and the leaves' key
+
+ctypedef struct Walk:
+    const Node* node
+    Row* row
+
+ctypedef struct Plan:
+    const Node* nodes
+    const int64_t* roots  # and the end of the last tree
+    Py_ssize_t trees
+    Py_ssize_t row_bytes
+    int width
+    int first_steps
+    Link link
+
+
+cdef inline int32_t key_of(int32_t bits) noexcept nogil:
+    """An integer that sorts as the float with these bits does. Both zeros give 0."""
+    return bits if bits >= 0 else -(bits & 0x7FFFFFFF)
+
+
+cdef inline const Node* step(const Node* node, Row* row) noexcept nogil:
+    cdef size_t word = node.jump_and_feature
+    cdef const int32_t* keys = row.keys
+    return node + ((word >> 8) + (keys[<uint8_t>word] > node.key))
+
+
+cdef inline Py_ssize_t advance(
+    Walk* walks, Py_ssize_t count, int steps, Row* spare, const Node* any_node,
+    const char** ahead, const char* ahead_end,
+) noexcept nogil:
+    """Takes some steps on each walk, and keeps those that have not reached a leaf."""
+    cdef const Node* nodes[ABREAST]
+    cdef Row* rows[ABREAST]
+    cdef const char* line = ahead[0]
+    cdef Py_ssize_t group, k, kept = 0
+    cdef int64_t at_leaf
+    for k in range(ABREAST):
+        walks[count + k] = Walk(any_node, spare)
+    for group in range((count + ABREAST - 1) // ABREAST):
+        for k in range(ABREAST):
+            nodes[k] = walks[group * ABREAST + k].node
+            rows[k] = walks[group * ABREAST + k].row
+        for _ in range(steps):
+            for k in range(ABREAST):
+                nodes[k] = step(nodes[k], rows[k])
+        for k in range(ABREAST):
+            at_leaf = nodes[k].jump_and_feature < 256
+            rows[k].total += nodes[k].key & -at_leaf
+            walks[kept] = Walk(nodes[k], rows[k])
+            kept += 1 - at_leaf
+        if line < ahead_end:
+            for k in range(4):
+                prefetch(line + k * LINE, 0, 2)
+            line += 4 * LINE
+    ahead[0] = line
+    return kept
+
+
+cdef void run(
+    const void* opaque, void* scratch, const float* columns, int count, double* scores
+) noexcept nogil:
+    cdef const Plan* plan = <const Plan*>opaque
+    cdef Walk* walks = <Walk*>scratch
+    cdef char* rows = <char*>(walks + BATCH + ABREAST)
+    cdef Row* spare = <Row*>(rows + BATCH * plan.row_bytes)
+    cdef const Node* last_leaf = plan.nodes + plan.roots[plan.trees] - 1
+    cdef Row* row
+    cdef int32_t* keys
+    cdef Py_ssize_t i, f, tree, last, active, first = 0
+    cdef const char* ahead
+    cdef const char* ahead_end
+    if count == 0:
+        return
+    for i in range(count):
+        row = <Row*>(rows + i * plan.row_bytes)
+        row.total = 0
+        keys = row.keys
+        for f in range(plan.width):
+            keys[f] = key_of((<const int32_t*>columns)[f * BATCH + i])
+        keys[plan.width] = INT32_MIN
+    keys = spare.keys
+    keys[plan.width] = INT32_MIN
+
+    # A full batch takes one tree at a time, and fetches the next. A few rows take many at once.
+    while first < plan.trees:
+        last = min(first + BATCH // count, plan.trees)
+        active = 0
+        for tree in range(first, last):
+            for i in range(count):
+                row = <Row*>(rows + i * plan.row_bytes)
+                walks[active] = Walk(plan.nodes + plan.roots[tree], row)
+                active += 1
+        ahead = <const char*>(plan.nodes + plan.roots[last])
+        ahead_end = <const char*>(plan.nodes + plan.roots[min(last + 1, plan.trees)])
+        active = advance(walks, active, plan.first_steps, spare, last_leaf, &ahead, ahead_end)
+        while active:
+            active = advance(walks, active, LATER_STEPS, spare, last_leaf, &ahead, ahead_end)
+        first = last
+
+    for i in range(count):
+        scores[i] = (<Row*>(rows + i * plan.row_bytes)).total
+    finish(&plan.link, columns, plan.width, count, scores)
+
+
+def depths(const int32_t[::1] sizes, const uint8_t[::1] features):
+    """The depth of each tree, or -1 where a child index is out of range. Sizes must be checked."""
+    cdef int32_t[::1] found = np.zeros(sizes.shape[0], np.int32)
+    cdef Py_ssize_t tree, node, level_end, child, root = 0
+    for tree in range(sizes.shape[0]):
+        node, child, level_end = 0, 1, 1
+        while node < min(child, sizes[tree]):
+            if node == level_end:
+                found[tree] += 1
+                level_end = child
+            child += 2 * (features[root + node] != LEAF)
+            node += 1
+        if child != sizes[tree]:
+            found[tree] = -1
+        root += sizes[tree]
+    return np.asarray(found)
+
+
+cdef class Walker:
+    """Takes an `ensembles.trees.Trees`, which has checked its own arrays."""
+
+    cdef Predictor predictor
+    cdef Plan plan
+    cdef int64_t[::1] nodes
+    cdef const int64_t[::1] roots
+
+    def __init__(self, trees, Link link):
+        cdef const uint8_t[::1] features = trees.features
+        cdef const int32_t[::1] thresholds = trees.thresholds.view(np.int32)
+        cdef const uint32_t[::1] leaves = trees.leaves
+        cdef Py_ssize_t tree, at, child, split = 0, leaf = 0
+        cdef int width = trees.width
+        self.roots = trees.roots
+        self.nodes = np.empty(features.shape[0], np.int64)
+        cdef Node* nodes = <Node*>&self.nodes[0]
+        for tree in range(self.roots.shape[0] - 1):
+            child = self.roots[tree] + 1
+            for at in range(self.roots[tree], self.roots[tree + 1]):
+                if features[at] == LEAF:
+                    nodes[at] = Node(leaves[leaf], width)
+                    leaf += 1
+                else:
+                    nodes[at] = Node(key_of(thresholds[split]), (child - at) << 8 | features[at])
+                    split += 1
+                    child += 2
+        self.plan = Plan(
+            nodes=nodes,
+            roots=&self.roots[0],
+            trees=self.roots.shape[0] - 1,
+            row_bytes=sizeof(Row) + width // 2 * 8,
+            width=width,
+            first_steps=min(trees.depths.max(), FIRST_STEPS),
+            link=link,
+        )
+        scratch_bytes = (BATCH + ABREAST) * sizeof(Walk) + (BATCH + 1) * self.plan.row_bytes
+        self.predictor = Predictor(run, &self.plan, scratch_bytes, width)
+
+    def capsule(self):
+        return PyCapsule_New(&self.predictor, "Predictor", NULL)

@@ -1,0 +1,9 @@
+import numpy as np
+
+from topomatch.ensembles.trees import Trees
+
+def depths(sizes: np.ndarray, features: np.ndarray) -> np.ndarray: ...
+
+class Walker:
+    def __init__(self, trees: Trees, link: dict[str, float]) -> None: ...
+    def capsule(self) -> object: ...
