@@ -33,6 +33,37 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise
 
 
+@contextmanager
+def whole_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary folder that becomes `path`, new or empty, if the block succeeds."""
+    check_replaceable_folder(path)
+    target = Path(os.path.realpath(path))
+    temporary = _beside(target)
+    try:
+        temporary.mkdir()
+        if target.exists():
+            _copy_permissions(target.stat(), temporary)
+        yield temporary
+        # What writers that were killed, and replaced by others, have left.
+        for abandoned in temporary.rglob(".*.partial"):
+            abandoned.unlink(missing_ok=True)
+        os.replace(temporary, target)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+    with suppress(OSError):
+        _sync(target.parent, os.O_RDONLY)
+
+
+def check_replaceable_folder(path: str | os.PathLike[str]) -> None:
+    """A folder with files in it is never replaced: they may be anything."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and any(target.iterdir()):
+        raise OSError(errno.ENOTEMPTY, "the folder is not empty; name a new one", os.fspath(path))
+    if not os.access(target.parent, os.W_OK):
+        code = errno.EACCES if target.parent.exists() else errno.ENOENT
+        raise OSError(code, os.strerror(code), os.fspath(path))
+
+
 def is_stream(path: Path) -> bool:
     """Whether `path` is a device, a pipe or an open descriptor, which cannot be replaced."""
     if os.path.abspath(path).startswith(DESCRIPTOR_PATHS):
@@ -61,7 +92,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 def _renamed_to(path: Path) -> Iterator[Path]:
     check_writable(path)
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.partial")
+    temporary = _beside(target)
     old = target.stat() if target.exists() else None
     try:
         # Until it takes the old file's permissions, the replacement is private.
@@ -85,6 +116,10 @@ def _copied_to(path: Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb") as source, path.open("ab") as target:
             shutil.copyfileobj(source, target)
+
+
+def _beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.partial")
 
 
 def _copy_permissions(old: os.stat_result, path: Path) -> None:

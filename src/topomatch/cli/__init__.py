@@ -102,7 +102,13 @@ def _exit_tidily(number: int, _: FrameType | None) -> None:
 
 
 class _Notes(logging.Handler):
-    """Looks up standard error for each note, since a progress bar redirects it."""
+    """Prints each note once, to standard error as it now is: a progress bar redirects it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"topomatch: {record.getMessage()}", file=sys.stderr)
+        if (note := record.getMessage()) not in self.shown:
+            self.shown.add(note)
+            print(f"topomatch: {note}", file=sys.stderr)

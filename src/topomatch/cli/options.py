@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from topomatch.files import ReadOptions, WriteOptions
+    from topomatch.model import Model
 
 FILE_HELP = "CSV, TSV, Parquet or xlsx; text may be gzipped or zipped; - is standard input"
 
@@ -71,6 +73,25 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threads", type=positive, metavar="N", help="(default: every available core)"
     )
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+
+
+def load_model(args: argparse.Namespace) -> Model:
+    from topomatch.model import Model, default_model
+
+    return Model.load(args.model) if args.model else default_model()
+
+
+def metric_names(words: Sequence[str]) -> tuple[str, ...]:
+    """Distinct names of metrics, from names, lists with commas, `paper` and `all`."""
+    import topomatch
+
+    sets = {"paper": topomatch.PAPER_METRICS, "all": topomatch.METRICS}
+    names = " ".join(words).lower().replace(",", " ").replace("-", "_").split()
+    return tuple(dict.fromkeys(metric for name in names for metric in sets.get(name, [name])))
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:

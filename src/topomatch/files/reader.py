@@ -25,6 +25,7 @@ from topomatch.files.excel import read_excel
 from topomatch.files.parquet import read_parquet
 from topomatch.files.source import Source, open_source
 
+Keys = dict[str, str | None]
 DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error)
 
 
@@ -35,11 +36,12 @@ class Table:
         name: what messages call the file.
         columns: the columns' names, made unique and without outer spaces.
         layout: "pairs", "geonames" or "gns" for a recognised layout, and otherwise None.
+        key_columns: the last of them, which come from a part's path and not from its content.
         metadata: what a Parquet output should carry over.
         rows_before: the number of rows before the batch last yielded.
     """
 
-    def __init__(self, name: str, source: Source, contents: Contents) -> None:
+    def __init__(self, name: str, source: Source, contents: Contents, keys: Keys) -> None:
         self.name = name
         self.layout = contents.layout
         self.metadata = contents.metadata
@@ -52,6 +54,9 @@ class Table:
             self._header = [cell.strip() for cell in self._header]
             if not all(self._header):
                 self._drop_padding_columns()
+        self.key_columns = [key for key in keys if key not in self._header]
+        self._keys = [keys[key] for key in self.key_columns]
+        self._header = self._header + self.key_columns
         self.columns: list[str] = []
         for position, cell in enumerate(self._header):
             # Pandas leaves its index column unnamed, and expects it back so.
@@ -75,6 +80,14 @@ class Table:
             for raw in self._batches:
                 batch = _without_empty_rows(raw) if self._contents.may_have_padding else raw
                 empty_rows += raw.height - batch.height
+                if self._keys:
+                    keys = [
+                        pl.repeat(key, batch.height, dtype=pl.String, eager=True)
+                        for key in self._keys
+                    ]
+                    batch = batch.hstack(
+                        [key.alias(self.key_columns[at]) for at, key in enumerate(keys)]
+                    )
                 batch.columns = self.columns
                 yield batch
                 self.rows_before += batch.height
@@ -107,12 +120,15 @@ class Table:
 
 @contextmanager
 def open_table(
-    path: StrPath, wanted: Sequence[str] = (), options: ReadOptions | None = None
+    path: StrPath,
+    wanted: Sequence[str] = (),
+    options: ReadOptions | None = None,
+    keys: Keys | None = None,
 ) -> Iterator[Table]:
     """Open CSV, TSV, Parquet or xlsx; text may be gzipped or zipped, and "-" is standard input.
 
     Cells of text files are strings as typed, or null if empty. `wanted` holds names of columns
-    that the caller expects, which settles where the header is.
+    that the caller expects, which settles where the header is. `keys` are constant columns to add.
     """
     name = "standard input" if path == STANDARD_STREAM else str(path)
     options = options or ReadOptions()
@@ -124,7 +140,7 @@ def open_table(
             else:
                 read = read_excel if source.format == "excel" else read_delimited
                 contents = read(source.stream, wanted, options)
-            table = Table(name, source, contents)
+            table = Table(name, source, contents, keys or {})
         yield table
 
 
@@ -159,4 +175,8 @@ def _without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
 def _is_blank(column: pl.Series) -> pl.Series:
     if column.dtype != pl.String:
         return column.is_null()
-    return (column.alias("").str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
+    cells = column.alias("")
+    # Only a cell that sorts below "!" starts with an ASCII space, and comparing is fast.
+    if (cells < "!").any():
+        cells = cells.str.strip_chars_start()
+    return (cells.str.len_bytes() == 0).fill_null(True)

@@ -129,10 +129,12 @@ def _write_text(
     def write(rows: pl.DataFrame) -> None:
         nonlocal escaped
         # Polars would take a column's name such as "*" for a pattern.
-        rows = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(rows)])
+        columns = [column.alias(str(at)) for at, column in enumerate(rows)]
         if options.escape_formulas:
-            rows, count = _escape_formulas(rows)
-            escaped += count
+            for at, column in enumerate(columns):
+                columns[at], count = _escape_formulas(column)
+                escaped += count
+        rows = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
         if is_bare:
             rows = rows.with_columns(pl.col(pl.String).str.replace_all(r"[\t\r\n]", " "))
         # Through a buffer, so that a full disk or a closed pipe raises Python's own error.
@@ -159,14 +161,14 @@ def _write_text(
         )
 
 
-def _escape_formulas(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    count = 0
-    for suspect in rows.select(pl.col(pl.String).str.contains(FORMULA)):
-        if suspect.any():
-            column = rows.get_column(suspect.name)
-            is_formula = (suspect & ~column.str.contains(HARMLESS)).fill_null(False)
-            if found := int(is_formula.sum()):
-                escaped = ("'" + column).zip_with(is_formula, column)
-                rows = rows.with_columns(escaped.alias(column.name))
-                count += found
-    return rows, count
+def _escape_formulas(column: pl.Series) -> tuple[pl.Series, int]:
+    """The column, and the number of cells changed."""
+    if column.dtype != pl.String:
+        return column, 0
+    # Comparisons read only a prefix, and rule out most cells far faster than a pattern.
+    rows = ((column < ".") | ((column >= "=") & (column < "A"))).arg_true()
+    suspects = column.gather(rows)
+    rows = rows.filter(suspects.str.contains(FORMULA) & ~suspects.str.contains(HARMLESS))
+    if rows.is_empty():
+        return column, 0
+    return column.clone().scatter(rows, "'" + column.gather(rows)), len(rows)

@@ -1,0 +1,117 @@
+"""Fit a model to labelled pairs, and save it for `score --model`.
+
+A first fit leaves out a fifth of the pairs and reports its accuracy on them. The model that is
+saved is then fitted to all of the pairs.
+
+  topomatch train labelled.csv --columns a b --label same -o towns.model
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from topomatch.cli import options
+from topomatch.cli.progress import progress
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from topomatch.files import LabelledPairs
+    from topomatch.model import Model
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from topomatch.training import LEARNERS
+
+    parser.add_argument("file", metavar="FILE", help=options.FILE_HELP)
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
+    options.add_pair_columns(parser, with_label=True)
+    parser.add_argument("--learner", choices=LEARNERS, default="xgboost", help="(default: xgboost)")
+    parser.add_argument(
+        "--features",
+        nargs="+",
+        default=["full"],
+        metavar="NAME",
+        help="`full`, `paper`, `all` or names of metrics (default: full)",
+    )
+    parser.add_argument(
+        "--holdout",
+        type=options.probability,
+        default=0.2,
+        metavar="SHARE",
+        help="the share of pairs to test on; 0 skips the test (default: 0.2)",
+    )
+    options.add_seed(parser)
+    options.add_threads(parser)
+    options.add_input(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from topomatch import files
+    from topomatch.model import default_model
+    from topomatch.training import check_labels
+
+    if args.output == "-":
+        raise ValueError("a model is not text; give -o FILE")
+    files.check_output(args.output, [args.file])
+    pairs = files.read_labelled_pairs(
+        args.file, args.columns, args.label, options.read_options(args)
+    )
+    check_labels(pairs.labels)
+    lines = [f"{len(pairs.labels):,} pairs, of which {pairs.labels.sum():,} match"]
+    if args.holdout:
+        is_held = _held_out(pairs, args.holdout, args.seed)
+        trial = _fit(args, pairs, ~is_held, "Testing")
+        lines.append(f"On {is_held.sum():,} held-out pairs:")
+        lines.append(f"  this model     {_quality(args, trial, pairs, is_held)}")
+        lines.append(f"  bundled model  {_quality(args, default_model(), pairs, is_held)}")
+    _fit(args, pairs, np.ones_like(pairs.labels), "Training").save(args.output)
+    print(*lines, f"Saved {args.output}, fitted to all the pairs", sep="\n")
+
+
+def _held_out(pairs: LabelledPairs, share: float, seed: int) -> np.ndarray:
+    """Copies of a pair, in either order, go to the same side, or the test would flatter."""
+    import numpy as np
+    import polars as pl
+
+    from topomatch.training import held_out
+
+    key = pl.struct(low=pl.min_horizontal("a", "b"), high=pl.max_horizontal("a", "b"))
+    keys = pl.DataFrame({"a": pairs.a, "b": pairs.b}).select(key.hash()).to_series().to_numpy()
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    is_held = np.zeros_like(pairs.labels)
+    in_order = np.sort(firsts)
+    is_held[in_order] = held_out(pairs.labels[in_order], share, seed)
+    return is_held[firsts[group]]
+
+
+def _fit(args: argparse.Namespace, pairs: LabelledPairs, rows: np.ndarray, doing: str) -> Model:
+    from topomatch.training import train
+
+    is_named_set = args.features in (["full"], ["paper"])
+    with progress(doing) as update:
+        return train(
+            pairs.a.filter(rows),
+            pairs.b.filter(rows),
+            pairs.labels[rows],
+            args.learner,
+            args.features[0] if is_named_set else options.metric_names(args.features),
+            seed=args.seed,
+            threads=args.threads,
+            progress=lambda done, total: update(done / total, ""),
+        )
+
+
+def _quality(args: argparse.Namespace, model: Model, pairs: LabelledPairs, rows: np.ndarray) -> str:
+    from sklearn.metrics import precision_recall_fscore_support
+
+    truth = pairs.labels[rows]
+    found = model.score(pairs.a.filter(rows), pairs.b.filter(rows), threads=args.threads) >= 0.5
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        truth, found, average="binary", zero_division=0
+    )
+    accuracy = (truth == found).mean()
+    return f"accuracy {accuracy:.1%}, precision {precision:.1%}, recall {recall:.1%}, F1 {f1:.1%}"

@@ -1,0 +1,205 @@
+"""Run batch-by-batch work from a table to a table, in this process or on a cluster."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import polars as pl
+
+from topomatch.atomic import check_replaceable_folder, whole_folder
+from topomatch.files.base import STANDARD_STREAM, ReadOptions, StrPath, TableError
+from topomatch.files.cells import listed
+from topomatch.files.parts import Part, find_parts, is_partitioned
+from topomatch.files.reader import Table, naming, open_table
+from topomatch.files.writer import FORMATS, WriteOptions, check_output, output_format, write_table
+
+Result = TypeVar("Result")
+# A task takes the tool (a model or a gazetteer) and the number of threads that it may use.
+Task = Callable[[Any, int | None], Result]
+# Takes a batch, the number of rows before it, the tool and the threads; gives the output's rows.
+Work = Callable[[pl.DataFrame, int, Any, int | None], pl.DataFrame]
+Progress = Callable[[float | None, str], None]
+
+
+class Job(Protocol):
+    """What to do to a table. A cluster pickles both the job and its work."""
+
+    @property
+    def wanted(self) -> Sequence[str]:
+        """Names of columns that the table should have."""
+
+    def bind(self, table: Table) -> Work:
+        """Look up the columns, and give the work for each batch of this table."""
+
+
+class Runner(Protocol):
+    def results(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
+        """Run the tasks, taking few ahead, and yield their results in order."""
+
+
+@dataclass(frozen=True)
+class InProcess:
+    tool: Any
+    threads: int | None = None
+
+    def results(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
+        return (task(self.tool, self.threads) for task in tasks)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Where a job's rows come from and go. Making one refuses an output that will not do.
+
+    `source` is a file, a folder or a pattern. `output` is a file, or a folder to get one file for
+    each part: a name that ends in "/", or has no extension while the source is partitioned.
+    """
+
+    source: StrPath
+    output: StrPath | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    writing: WriteOptions = field(default_factory=WriteOptions)
+    parts: list[Part] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parts", find_parts(self.source))
+        if self.output and is_folder(self.output, self.source):
+            check_replaceable_folder(self.output)
+        else:
+            output_format(self.output, self.writing.format)
+            check_output(self.output, [part.path for part in self.parts])
+
+    def run(self, job: Job, runner: Runner, progress: Progress = lambda *_: None) -> int:
+        """Returns the number of rows written."""
+        if self.output and is_folder(self.output, self.source):
+            return self._to_folder(self.output, job, runner, progress)
+        return _to_file(self.parts, self.output, job, self.reading, self.writing, runner, progress)
+
+    def _to_folder(self, output: StrPath, job: Job, runner: Runner, progress: Progress) -> int:
+        names = [_output_name(part.relative, self.writing.format) for part in self.parts]
+        if len(set(names)) < len(names):
+            raise TableError(f"{self.source}: two parts differ only in their extension")
+        if self.source == STANDARD_STREAM:
+            raise TableError("standard input has no parts; write one file, not a folder")
+        rows = 0
+        with whole_folder(output) as folder:
+            tasks = []
+            for part, name in zip(self.parts, names, strict=True):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                # A worker has its own current folder.
+                located = replace(part, path=os.path.abspath(part.path))
+                tasks.append(
+                    partial(_part_to_file, located, folder / name, job, self.reading, self.writing)
+                )
+            for done, written in enumerate(runner.results(tasks), 1):
+                rows += written
+                progress(done / len(tasks), f"{rows:,} rows")
+        return rows
+
+
+def is_folder(output: StrPath, source: StrPath) -> bool:
+    if os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(output):
+        return True
+    is_new = output != STANDARD_STREAM and not os.path.exists(output)
+    return is_new and is_partitioned(source) and not Path(output).suffix
+
+
+def _output_name(part: Path, format: str | None) -> Path:
+    unpacked = part.with_suffix("") if part.suffix.lower() == ".gz" else part
+    if not format and unpacked.suffix.lower() in FORMATS:
+        return part
+    return unpacked.with_suffix(f".{format or 'csv'}")
+
+
+def _part_to_file(
+    part: Part,
+    output: Path,
+    job: Job,
+    reading: ReadOptions,
+    writing: WriteOptions,
+    tool: Any,
+    threads: int | None,
+) -> int:
+    runner = InProcess(tool, threads)
+    return _to_file([part], output, job, reading, writing, runner, keys_stay_in_path=True)
+
+
+def _to_file(
+    parts: list[Part],
+    output: StrPath | None,
+    job: Job,
+    reading: ReadOptions,
+    writing: WriteOptions,
+    runner: Runner,
+    progress: Progress = lambda *_: None,
+    keys_stay_in_path: bool = False,
+) -> int:
+    rows = 0
+    fraction: float | None = None
+    first: Table | None = None
+
+    def tasks() -> Generator[Task[pl.DataFrame], None, None]:
+        nonlocal fraction, first
+        schema = None
+        for number, part in enumerate(parts):
+            with open_table(part.path, job.wanted, reading, part.keys) as table:
+                first = first or table
+                work = job.bind(table)
+                dropped = table.key_columns if keys_stay_in_path else []
+                for batch in table.batches():
+                    schema = schema or batch.schema
+                    read = table.fraction_read()
+                    fraction = None if read is None else (number + read) / len(parts)
+                    batch = _conformed(batch, schema, table, first)
+                    yield partial(_work_on, work, batch, table.rows_before, table.name, dropped)
+
+    def counted(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        nonlocal rows
+        for batch in batches:
+            rows += batch.height
+            progress(fraction, f"{rows:,} rows")
+            yield batch
+
+    with closing(tasks()) as pending:
+        results = counted(runner.results(pending))
+        start = next(results)
+        # Bounds and the like in one part's metadata do not hold for several.
+        metadata = first.metadata if first and len(parts) == 1 else {}
+        write_table(chain([start], results), output, replace(writing, metadata=metadata))
+    return rows
+
+
+def _work_on(
+    work: Work,
+    batch: pl.DataFrame,
+    rows_before: int,
+    file: str,
+    dropped: list[str],
+    tool: Any,
+    threads: int | None,
+) -> pl.DataFrame:
+    with naming(file):
+        result = work(batch, rows_before, tool, threads)
+    return result.drop(dropped) if dropped else result
+
+
+def _conformed(batch: pl.DataFrame, schema: pl.Schema, table: Table, first: Table) -> pl.DataFrame:
+    """A later part's batch with the first part's order and types of columns."""
+    if batch.schema == schema:
+        return batch
+    if set(batch.columns) != set(schema):
+        raise TableError(
+            f"{table.name} has the columns {listed(table.columns)},"
+            f" but {first.name} has {listed(first.columns)}"
+        )
+    for column in batch:
+        if column.dtype != schema[column.name] and column.null_count() < len(column):
+            raise TableError(
+                f"column {column.name!r} is {column.dtype} in {table.name},"
+                f" but {schema[column.name]} in {first.name}; write a folder, not one file"
+            )
+    return pl.DataFrame([batch.get_column(name).cast(dtype) for name, dtype in schema.items()])
