@@ -56,6 +56,31 @@ PRIMITIVE byte_lanes bytes_equal(byte_lanes x, byte_lanes y) { return (byte_lane
 PRIMITIVE byte_lanes bytes_less(byte_lanes x, byte_lanes y) {
     return (byte_lanes)((signed_byte_lanes)x < (signed_byte_lanes)y);
 }
+/* Unsigned. Compilers turn each of these loops into one instruction. */
+PRIMITIVE byte_lanes bytes_max(byte_lanes x, byte_lanes y) {
+    for (int i = 0; i < VECTOR_BYTES; i++) x[i] = x[i] > y[i] ? x[i] : y[i];
+    return x;
+}
+PRIMITIVE byte_lanes bytes_min(byte_lanes x, byte_lanes y) {
+    for (int i = 0; i < VECTOR_BYTES; i++) x[i] = x[i] < y[i] ? x[i] : y[i];
+    return x;
+}
+/* table[index] in each lane, for a table of 32 bytes and indexes below 32. */
+PRIMITIVE byte_lanes bytes_lookup(const uint8_t *table, byte_lanes index) {
+#if VECTOR_BYTES >= 32 && defined(__AVX2__)
+    __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table));
+    __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table + 1));
+    for (int i = 0; i < VECTOR_BYTES / 32; i++) {
+        __m256i part = _mm256_loadu_si256((__m256i *)&index + i);
+        _mm256_storeu_si256((__m256i *)&index + i, _mm256_blendv_epi8(
+            _mm256_shuffle_epi8(low, part), _mm256_shuffle_epi8(high, part),
+            _mm256_slli_epi16(part, 3)));
+    }
+#else
+    for (int i = 0; i < VECTOR_BYTES; i++) index[i] = table[index[i]];
+#endif
+    return index;
+}
 
 /* table[index & 15] in each lane, or 0 where index >= 128. Slow unless HAS_BYTE_SHUFFLE. */
 #if defined(__AVX512BW__) && VECTOR_BYTES == 64
