@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 
     from topomatch import files
     from topomatch.model import default_model
-    from topomatch.training import check_labels
+    from topomatch.training import check_classes
 
     if args.output == "-":
         raise ValueError("a model is not text; give -o FILE")
@@ -60,14 +60,16 @@ def run(args: argparse.Namespace) -> None:
     pairs = files.read_labelled_pairs(
         args.file, args.columns, args.label, options.read_options(args)
     )
-    check_labels(pairs.labels)
+    check_classes(pairs.labels)
     lines = [f"{len(pairs.labels):,} pairs, of which {pairs.labels.sum():,} match"]
-    if args.holdout:
-        is_held = _held_out(pairs, args.holdout, args.seed)
+    is_held = _held_out(pairs, args.holdout, args.seed)
+    if is_held.any() and _can_train(pairs.labels[~is_held]):
         trial = _fit(args, pairs, ~is_held, "Testing")
         lines.append(f"On {is_held.sum():,} held-out pairs:")
         lines.append(f"  this model     {_quality(args, trial, pairs, is_held)}")
         lines.append(f"  bundled model  {_quality(args, default_model(), pairs, is_held)}")
+    elif args.holdout:
+        lines.append("There are too few to hold some out, so the accuracy is unknown")
     _fit(args, pairs, np.ones_like(pairs.labels), "Training").save(args.output)
     print(*lines, f"Saved {args.output}, fitted to all the pairs", sep="\n")
 
@@ -86,6 +88,16 @@ def _held_out(pairs: LabelledPairs, share: float, seed: int) -> np.ndarray:
     in_order = np.sort(firsts)
     is_held[in_order] = held_out(pairs.labels[in_order], share, seed)
     return is_held[firsts[group]]
+
+
+def _can_train(labels: np.ndarray) -> bool:
+    from topomatch.training import check_classes
+
+    try:
+        check_classes(labels)
+    except ValueError:
+        return False
+    return True
 
 
 def _fit(args: argparse.Namespace, pairs: LabelledPairs, rows: np.ndarray, doing: str) -> Model:

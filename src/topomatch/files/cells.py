@@ -6,14 +6,10 @@ import polars as pl
 
 from topomatch.files.base import TableError, log
 from topomatch.files.header import column_key
+from topomatch.labels import NUMBERS
 
 MAX_NAME_LENGTH = 1024
 MAX_LISTED_COLUMNS = 60
-# With the words that spreadsheets in other languages save for TRUE and FALSE.
-YES = ["1", "1.0", "1,0", "true", "t", "yes", "y", "match", "same"]
-YES += ["wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "истина"]
-NO = ["0", "0.0", "0,0", "false", "f", "no", "n", "no match", "non-match", "different"]
-NO += ["falsch", "faux", "falso", "onwaar", "ложь"]
 
 
 def find_column(columns: Sequence[str], name: str) -> str:
@@ -102,10 +98,9 @@ def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
 def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """The cells as Boolean: whether the pair is a match. An empty cell is null."""
     cells = text(column)
-    meanings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
-    values = cells.str.to_lowercase().replace_strict(
-        meanings, default=None, return_dtype=pl.Boolean
-    )
+    codes = cells.str.to_lowercase().replace_strict(NUMBERS, default=None, return_dtype=pl.Int8)
+    # Beside 0, a -1 tends to mean "not labelled yet", so it is refused.
+    values = (codes == 1).set(codes == -1, None) if (codes == 0).any() else codes == 1
     problem = "is not a label; use 1 and 0, true and false, or yes and no"
     _refuse_any(cells, cells.is_not_null() & values.is_null(), rows_before, problem)
     return values
