@@ -9,6 +9,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -23,6 +24,9 @@ COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trap
 COMMON_FLAGS += ["-fno-strict-aliasing", "-Wno-psabi", "-Wno-unused-function"]
 AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 X86_FLAGS = {"avx2": AVX2_FLAGS, "avx512": [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512vl"]}
+NUMPY_MACROS = [
+    (name, "NPY_2_0_API_VERSION") for name in ("NPY_TARGET_VERSION", "NPY_NO_DEPRECATED_API")
+]
 
 DIRECTIVES = {
     "language_level": 3,
@@ -62,7 +66,8 @@ def extensions() -> list[Extension]:
             Extension(
                 ".".join(filter(None, [PACKAGE, folder, stem])),
                 module.sources,
-                include_dirs=[str(KERNELS)],
+                include_dirs=[str(KERNELS), numpy.get_include()],
+                define_macros=NUMPY_MACROS,
                 depends=[str(KERNELS / "lanes.h")],
                 extra_compile_args=COMMON_FLAGS + flags,
             )

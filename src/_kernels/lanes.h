@@ -46,6 +46,108 @@ PRIMITIVE lanes lanes_of(uint16_t x) { return (lanes){0} + x; }
 PRIMITIVE lanes lanes_equal(lanes x, lanes y) { return (lanes)(x == y); }
 PRIMITIVE lanes lanes_less(lanes x, lanes y) { return (lanes)((signed_lanes)x < (signed_lanes)y); }
 
+/* Shifts right by one and fills the top bit from `mask`. Bit 0 of `bits` must be clear. */
+PRIMITIVE lanes lanes_push(lanes bits, lanes mask) {
+#if VECTOR_BYTES == 64 && defined(__AVX512BW__)
+    return (lanes)_mm512_avg_epu16((__m512i)bits, (__m512i)mask);
+#elif VECTOR_BYTES == 32 && defined(__AVX2__)
+    return (lanes)_mm256_avg_epu16((__m256i)bits, (__m256i)mask);
+#elif VECTOR_BYTES == 16 && defined(__SSE2__)
+    return (lanes)_mm_avg_epu16((__m128i)bits, (__m128i)mask);
+#else
+    return (bits >> 1) | (mask << 15);
+#endif
+}
+
+PRIMITIVE int lanes_any(lanes x) {
+#if VECTOR_BYTES == 32 && defined(__AVX2__)
+    return !_mm256_testz_si256((__m256i)x, (__m256i)x);
+#else
+    VECTOR(quads, uint64_t, VECTOR_BYTES);
+    uint64_t any = 0;
+    for (int i = 0; i < VECTOR_BYTES / 8; i++) any |= ((quads)x)[i];
+    return any != 0;
+#endif
+}
+
+PRIMITIVE lanes lanes_from_bytes(const uint8_t *from) {
+#if VECTOR_BYTES == 32 && defined(__AVX2__)
+    return (lanes)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)from));
+#else
+    VECTOR(half, uint8_t, LANES);
+    return __builtin_convertvector(*(const half *)from, lanes);
+#endif
+}
+
+/* ---- Runs of code points ---- */
+
+VECTOR(chars4, uint32_t, 16);
+VECTOR(halves2, uint64_t, 16);
+
+/* Sets lane k of columns[i] to texts[k][i], for i up to `length` rounded up to four.
+   Returns 0, with the columns unusable, if a code point that it read needs over 16 bits. */
+PRIMITIVE int transpose_texts(const uint32_t *const *texts, int length, lanes *columns) {
+    chars4 seen = {0};
+    for (int lane = 0; lane < LANES; lane += 8) {
+        for (int i = 0; i < length; i += 4) {
+            chars4 two[4];
+            for (int k = 0; k < 4; k++) {
+                chars4 even = *(const chars4 *)(texts[lane + 2 * k] + i);
+                chars4 odd = *(const chars4 *)(texts[lane + 2 * k + 1] + i);
+                seen |= even | odd;
+                two[k] = even | odd << 16;
+            }
+            halves2 four[4];
+            for (int k = 0; k < 4; k += 2) {
+                four[k] = (halves2)(chars4){two[k][0], two[k + 1][0], two[k][1], two[k + 1][1]};
+                four[k + 1] = (halves2)(chars4){two[k][2], two[k + 1][2], two[k][3], two[k + 1][3]};
+            }
+            for (int k = 0; k < 4; k++)
+                *(halves2 *)((uint16_t *)(columns + i + k) + lane) =
+                    (halves2){four[k / 2][k % 2], four[k / 2 + 2][k % 2]};
+        }
+    }
+    return (seen[0] | seen[1] | seen[2] | seen[3]) <= 0xFFFF;
+}
+
+/* Bit i says whether x[i * x_step] equals y[i], for i < 16. The step is 0 or 1. */
+PRIMITIVE uint32_t equal_bits(const uint32_t *x, int x_step, const uint32_t *y) {
+    uint32_t bits = 0;
+#if defined(__AVX2__)
+    for (int i = 0; i < 16; i += 8) {
+        __m256i from_x = x_step ? _mm256_loadu_si256((const __m256i *)(x + i)) : _mm256_set1_epi32(*x);
+        __m256i same = _mm256_cmpeq_epi32(from_x, _mm256_loadu_si256((const __m256i *)(y + i)));
+        bits |= (uint32_t)_mm256_movemask_ps((__m256)same) << i;
+    }
+#else
+    chars4 sum = {0};
+    for (int i = 0; i < 16; i += 4) {
+        chars4 from_x = (chars4){0} + *x;
+        if (x_step) from_x = *(const chars4 *)(x + i);
+        sum |= (chars4)(from_x == *(const chars4 *)(y + i)) & ((chars4){1, 2, 4, 8} << i);
+    }
+    bits = sum[0] | sum[1] | sum[2] | sum[3];
+#endif
+    return bits;
+}
+
+/* Widens eight code units of `size` bytes, 1 or 2, to code points. */
+PRIMITIVE void widen8(uint32_t *restrict to, const uint8_t *restrict from, int size) {
+#if defined(__AVX2__)
+    const __m128i *units = (const __m128i *)from;
+    _mm256_storeu_si256((__m256i *)to, size == 1 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(units))
+                                                 : _mm256_cvtepu16_epi32(_mm_loadu_si128(units)));
+#else
+    VECTOR(units8, uint16_t, 16);
+    VECTOR(bytes8, uint8_t, 8);
+    VECTOR(chars8, uint32_t, 32);
+    units8 units;
+    if (size == 1) units = __builtin_convertvector(*(const bytes8 *)from, units8);
+    else units = *(const units8 *)from;
+    *(chars8 *)to = __builtin_convertvector(units, chars8);
+#endif
+}
+
 /* ---- 8-bit lanes ---- */
 
 VECTOR(byte_lanes, uint8_t, VECTOR_BYTES);

@@ -11,12 +11,23 @@ ctypedef uint32_t char_t
 cdef enum:
     BATCH = 512  # the most pairs in a batch, and the stride of its feature columns
     MAX_LENGTH = 1024  # code points in a name
-    BATCH_CHARS = 20480  # the most code points in a batch, both sides together
+    NAME_TOKENS = MAX_LENGTH >> 1  # the most tokens in a name
+    SIDE_CHARS = 10240  # the most code points in each side of a batch that the driver reads
+    BATCH_CHARS = 2 * SIDE_CHARS
     SLACK = 64  # code points after a text that may be read, though they mean nothing
 
 ctypedef struct Text:
     const char_t* chars
     Py_ssize_t length
+
+
+cdef inline Py_ssize_t batch_load(Py_ssize_t length) noexcept nogil:
+    """How much of SIDE_CHARS a name takes.
+
+    Long names count extra, which bounds the time and the token pairs of one batch.
+    """
+    return length if length <= 48 else 6 * length
+
 
 ctypedef struct Batch:
     # A missing name arrives empty; the driver writes NaN for its row afterwards.
@@ -27,7 +38,7 @@ ctypedef struct Batch:
 ctypedef struct Stage:
     # Pairs to features: writes feature f of pair i to columns[f * BATCH + i].
     # `scratch` belongs to one thread. It is 64-byte aligned, zeroed when first used, and kept
-    # between batches and calls. `plan` is shared and read-only.
+    # between batches and calls of `run`, whatever their plan. `plan` is shared and read-only.
     void (*run)(const void* plan, void* scratch, const Batch* batch, double* columns) noexcept nogil
     const void* plan
     size_t scratch_bytes

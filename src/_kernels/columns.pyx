@@ -1,0 +1,324 @@
+"""Views of lists, NumPy arrays and Arrow arrays that kernels read in place."""
+
+import sys
+
+cimport numpy as cnp
+from arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema, describe_array
+from chunks cimport (
+    FIXED_WIDTH, MISSING, OBJECTS, OFFSETS32, OFFSETS64, PACKED, VIEWS, Buffer, Chunk,
+    NpyString_acquire_allocator, NpyString_release_allocator, PyArray_StringDTypeObject, Slots,
+    locate, npy_string_allocator,
+)
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from decode cimport LATIN1, Span, decode
+from libc.stdint cimport int64_t, uint8_t
+from source cimport DAMAGED, MAX_BYTES, NOT_TEXT, NO_FAULT, TOO_LONG, Reader, Source
+from stage cimport BATCH, MAX_LENGTH, SIDE_CHARS, SLACK, Text, batch_load, char_t
+from words cimport prefetch
+
+cnp.import_array()
+
+MAX_NAME_LENGTH = MAX_LENGTH
+
+
+class NameTooLongError(ValueError):
+    """A name has more code points than the kernels take."""
+
+
+ctypedef struct View:
+    Chunk* chunks
+    Py_ssize_t chunk_count
+    const int64_t* taken  # each row's place in the chunks, or NULL for its own
+    Py_ssize_t step  # 0 where one name stands for every row
+    const PyArray_StringDTypeObject* string_dtype
+
+
+cdef inline const Chunk* chunk_of(const View* view, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t middle, low = 0, high = view.chunk_count
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if view.chunks[middle].first_row <= row:
+            low = middle
+        else:
+            high = middle
+    return &view.chunks[low]
+
+
+cdef inline Py_ssize_t stored_row(const View* view, Py_ssize_t row) noexcept nogil:
+    return view.taken[row] if view.taken else row * view.step
+
+
+cdef inline int locate_run(
+    const View* view, const Chunk* stored, int layout, npy_string_allocator* allocator,
+    Reader* reader, Py_ssize_t first, int start, int count, Span* spans,
+) noexcept nogil:
+    """Locates rows from `start` for as long as they lie in one chunk, and says where it stopped."""
+    cdef Chunk chunk = stored[0]  # local copies can stay in registers
+    cdef View local = view[0]
+    cdef Py_ssize_t row
+    cdef int i, found
+    for i in range(start, count):
+        row = stored_row(&local, first + i) - chunk.first_row
+        if <size_t>row >= <size_t>chunk.rows:
+            return i
+        found = locate(&chunk, layout, row, allocator, &spans[i])
+        if found == NO_FAULT:
+            if layout != OBJECTS:
+                prefetch(spans[i].start)
+        elif found == MISSING:
+            spans[i] = Span(&reader.copy[0], 0, LATIN1, False)
+            reader.missing[reader.missing_count] = i
+            reader.missing_count += 1
+        else:
+            reader.fault, reader.fault_row = found, first + i
+            return i
+    return count
+
+
+cdef int locate_rows(
+    const View* view, npy_string_allocator* allocator, Reader* reader, Py_ssize_t first, int count,
+    Span* spans,
+) noexcept nogil:
+    cdef const Chunk* chunk
+    cdef int start, i = 0
+    while i < count and not reader.fault:
+        chunk = chunk_of(view, stored_row(view, first + i))
+        start = i
+        # Naming the common layouts gets each a loop of its own from the compiler.
+        if chunk.layout == OBJECTS:
+            i = locate_run(view, chunk, OBJECTS, NULL, reader, first, i, count, spans)
+        elif chunk.layout == VIEWS:
+            i = locate_run(view, chunk, VIEWS, NULL, reader, first, i, count, spans)
+        elif chunk.layout == OFFSETS32:
+            i = locate_run(view, chunk, OFFSETS32, NULL, reader, first, i, count, spans)
+        elif chunk.layout == OFFSETS64:
+            i = locate_run(view, chunk, OFFSETS64, NULL, reader, first, i, count, spans)
+        else:
+            i = locate_run(view, chunk, chunk.layout, allocator, reader, first, i, count, spans)
+        if i == start and not reader.fault:  # someone changed the rows given to `take`
+            reader.fault, reader.fault_row = DAMAGED, first + i
+    return i
+
+
+cdef int decode_rows(
+    Reader* reader, const Span* spans, Py_ssize_t first, int count, Text* texts
+) noexcept nogil:
+    cdef char_t* free = &reader.chars[SLACK + MAX_BYTES + SIDE_CHARS]
+    cdef Py_ssize_t length, load = 0
+    cdef int i
+    for i in range(count):
+        length = spans[i].size
+        if length <= MAX_BYTES:
+            length = decode(spans[i], free, reader.copy)
+        if <size_t>length > MAX_LENGTH:
+            reader.fault, reader.fault_row = DAMAGED if length < 0 else TOO_LONG, first + i
+            return 0
+        load += batch_load(length)
+        if load > SIDE_CHARS:
+            return i
+        free -= length
+        texts[i] = Text(free, length)
+    return count
+
+
+cdef int read(
+    const void* column, Reader* reader, Py_ssize_t first, int count, Text* texts
+) noexcept nogil:
+    cdef const View* view = <const View*>column
+    cdef npy_string_allocator* allocator = NULL
+    cdef Span[BATCH] spans
+    reader.fault = NO_FAULT
+    reader.missing_count = 0
+    if view.string_dtype:
+        allocator = NpyString_acquire_allocator(view.string_dtype)
+    count = locate_rows(view, allocator, reader, first, count, spans)
+    count = decode_rows(reader, spans, first, count, texts)
+    if allocator:
+        NpyString_release_allocator(allocator)
+    while reader.missing_count and reader.missing[reader.missing_count - 1] >= count:
+        reader.missing_count -= 1
+    return 0 if reader.fault else count
+
+
+cdef class ImportedArray:
+    cdef ArrowArray array
+
+    def __dealloc__(self):
+        if self.array.release:
+            self.array.release(&self.array)
+
+
+cdef class Column:
+    """A column of names. Make one with `topomatch.columns.as_column`."""
+
+    cdef View view
+    cdef Source source
+    cdef Py_ssize_t length
+    cdef object values  # whatever holds the strings
+    cdef Column whole  # the column that this one takes rows from, which owns the chunks
+    cdef readonly bint is_scalar
+
+    def __cinit__(self):
+        self.view.step = 1
+        self.source = Source(read, &self.view, False)
+
+    def __dealloc__(self):
+        cdef Py_ssize_t i
+        if not self.view.taken:
+            for i in range(self.view.chunk_count):
+                PyMem_Free(self.view.chunks[i].buffers)
+            PyMem_Free(self.view.chunks)
+
+    def __len__(self):
+        return self.length
+
+    cdef Chunk* allocate(self, Py_ssize_t count) except NULL:
+        self.view.chunks = <Chunk*>PyMem_Calloc(max(count, 1), sizeof(Chunk))
+        if not self.view.chunks:
+            raise MemoryError()
+        self.view.chunk_count = count
+        return self.view.chunks
+
+    def take(self, rows):
+        """The given rows, with no copy of their text."""
+        cdef cnp.ndarray taken = cnp.PyArray_FROMANY(
+            rows, cnp.NPY_INT64, 1, 1, cnp.NPY_ARRAY_CARRAY_RO
+        )
+        if taken.size and not 0 <= taken.min() <= taken.max() < self.length:
+            raise IndexError(f"rows must lie in a column of {self.length}")
+        if self.view.taken:
+            return self.whole.take(self.values[taken])
+        cdef Column part = Column()
+        part.view, part.source.needs_gil = self.view, self.source.needs_gil
+        part.view.taken = <const int64_t*>cnp.PyArray_DATA(taken)
+        part.length, part.values, part.whole = taken.size, taken, self
+        return part
+
+    def capsule(self):
+        """The Source. If it needs the GIL, it is good only until Python code next runs."""
+        cdef Column whole = self if self.whole is None else self.whole
+        if isinstance(whole.values, (list, tuple)) and self.source.needs_gil:
+            if len(whole.values) != whole.length:
+                raise RuntimeError("a list of names changed size while it was being read")
+            self.view.chunks.values.data = <const uint8_t*>PySequence_Fast_ITEMS(whole.values)
+        return PyCapsule_New(&self.source, "Source", NULL)
+
+    def error(self, int fault, Py_ssize_t row, str side):
+        """The exception for a Reader's fault."""
+        row = stored_row(&self.view, row)
+        where = side if self.is_scalar else f"row {row} of {side}"
+        if fault == TOO_LONG:
+            return NameTooLongError(
+                f"{where} is longer than the limit of {MAX_NAME_LENGTH:,} code points"
+            )
+        if fault == NOT_TEXT:
+            values = self.values if self.whole is None else self.whole.values
+            kind = f": {values[row]!r:.60}" if self.source.needs_gil else ""
+            return TypeError(f"{where} is not text{kind}")
+        return ValueError(f"{where} is damaged: it is out of bounds or not valid Unicode")
+
+
+cdef Column of_slots(values, int layout, Slots slots):
+    cdef Column column = Column()
+    cdef Chunk* chunk = column.allocate(1)
+    column.values, column.length = values, slots.count
+    chunk.rows, chunk.layout, chunk.values = slots.count, layout, slots
+    if layout == OBJECTS:
+        column.source.needs_gil = True
+        pandas = sys.modules.get("pandas")
+        if pandas is not None:
+            markers = getattr(pandas, "NA", None), getattr(pandas, "NaT", None)
+            chunk.missing_markers = [<PyObject*>markers[0], <PyObject*>markers[1]]
+    return column
+
+
+def from_sequence(values):
+    """`values` is exactly a list or a tuple."""
+    return of_slots(values, OBJECTS, Slots(NULL, NULL, 0, len(values), sizeof(void*), 0))
+
+
+def from_scalar(value):
+    cdef Column column = from_sequence((value,))
+    column.view.step = 0
+    column.is_scalar = True
+    return column
+
+
+def from_numpy(cnp.ndarray array):
+    """`array` has one dimension, and is of objects, native-order U or StringDType."""
+    cdef int layout = {"O": OBJECTS, "U": FIXED_WIDTH, "T": PACKED}[array.dtype.kind]
+    cdef Column column = of_slots(
+        array,
+        layout,
+        Slots(<uint8_t*>array.data, NULL, 0, array.shape[0], array.strides[0], array.itemsize),
+    )
+    if layout == PACKED:
+        column.view.string_dtype = <PyArray_StringDTypeObject*>cnp.PyArray_DESCR(array)
+    return column
+
+
+def from_utf8(const uint8_t[::1] data, const int64_t[::1] offsets):
+    """Row i is data[offsets[i]:offsets[i + 1]]; offsets are checked as they are read."""
+    if offsets.shape[0] == 0:
+        raise ValueError("there must be one more offset than there are rows")
+    cdef Slots slots = Slots(<const uint8_t*>&offsets[0], NULL, 0, offsets.shape[0] - 1, 8, 8)
+    cdef Column column = of_slots((data, offsets), OFFSETS64, slots)
+    cdef Chunk* chunk = column.view.chunks
+    chunk.buffers = <Buffer*>PyMem_Calloc(1, sizeof(Buffer))
+    if not chunk.buffers:
+        raise MemoryError()
+    chunk.buffers[0] = Buffer(&data[0], data.shape[0])
+    return column
+
+
+cdef Column of_arrays(const ArrowSchema* schema, list arrays):
+    cdef Column column = Column()
+    cdef ImportedArray imported
+    column.values = [imported for imported in arrays if imported.array.length]
+    cdef Chunk* chunk = column.allocate(len(column.values))
+    for imported in column.values:
+        chunk.first_row = column.length
+        describe_array(chunk, schema, &imported.array)
+        column.length += chunk.rows
+        chunk += 1
+    return column
+
+
+def from_arrow_array(schema, array):
+    """Takes the two capsules of `__arrow_c_array__`."""
+    cdef ArrowArray* exported = <ArrowArray*>PyCapsule_GetPointer(array, "arrow_array")
+    cdef ImportedArray imported = ImportedArray()
+    imported.array = exported[0]
+    exported.release = NULL
+    return of_arrays(<ArrowSchema*>PyCapsule_GetPointer(schema, "arrow_schema"), [imported])
+
+
+def from_arrow_stream(capsule):
+    """Takes the capsule of `__arrow_c_stream__`."""
+    cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(
+        capsule, "arrow_array_stream"
+    )
+    cdef ArrowSchema schema
+    cdef ImportedArray imported
+    cdef list arrays = []
+    check_stream(stream, stream.get_schema(stream, &schema))
+    try:
+        while True:
+            imported = ImportedArray()
+            check_stream(stream, stream.get_next(stream, &imported.array))
+            if not imported.array.release:
+                return of_arrays(&schema, arrays)
+            arrays.append(imported)
+    finally:
+        schema.release(&schema)
+
+
+cdef int check_stream(ArrowArrayStream* stream, int status) except -1:
+    cdef const char* reason
+    if status:
+        reason = stream.get_last_error(stream)
+        raise OSError(status, reason.decode(errors="replace") if reason else "Arrow stream failed")
+    return 0

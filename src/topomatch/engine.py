@@ -1,0 +1,97 @@
+"""The way into the kernels: names go through stages, and perhaps a predictor, to an array."""
+
+import functools
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from topomatch._kernels import driver
+from topomatch._kernels.metrics import MetricStage
+from topomatch.columns import Names, as_column
+from topomatch.threads import check_threads, resolve_threads
+
+__all__ = ["Predictor", "Stage", "metric_stage", "predict", "resolve_threads", "run"]
+
+PAPER_METRICS = (
+    "damerau_levenshtein",
+    "jaro",
+    "jaro_winkler",
+    "jaro_winkler_reversed",
+    "sorted_jaro_winkler",
+    "permuted_jaro_winkler",
+    "cosine_ngrams",
+    "jaccard_ngrams",
+    "dice_bigrams",
+    "jaccard_skipgrams",
+    "monge_elkan",
+    "soft_jaccard",
+    "davis_de_salles",
+)
+DAS_METRICS = ("das_word", "das_sentence", "das_name", "das")
+METRICS = (*PAPER_METRICS, "levenshtein", "jaccard_tokens", *DAS_METRICS)
+DAS_K = 0.8
+DAS_T = 0.202
+
+
+class Stage(Protocol):
+    def capsule(self) -> object:
+        """A pointer to the `Stage` struct of stage.pxd, good while this object lives."""
+
+
+class Predictor(Protocol):
+    def capsule(self) -> object:
+        """A pointer to the `Predictor` struct of stage.pxd, good while this object lives."""
+
+
+def metric_stage(names: Sequence[str], k: float = DAS_K, t: float = DAS_T) -> Stage:
+    """A stage with one column for each metric named. `k` and `t` are the parameters of DAS."""
+    return _metric_stage(tuple(names), k, t)
+
+
+@functools.lru_cache(maxsize=128)
+def _metric_stage(names: tuple[str, ...], k: float, t: float) -> Stage:
+    if not names:
+        raise ValueError("name at least one metric")
+    for name in names:
+        if name not in METRICS:
+            raise ValueError(f"unknown metric {name!r}; the metrics are {', '.join(METRICS)}")
+    for label, value in ("k", k), ("t", t):
+        if not 0 <= value <= 1:
+            raise ValueError(f"{label} must be between 0 and 1, not {value}")
+    return MetricStage(names, k, t)
+
+
+def run(
+    a: Names,
+    b: Names,
+    stages: Sequence[Stage],
+    predictor: Predictor | None = None,
+    *,
+    dtype: DTypeLike = np.float64,
+    threads: int | None = None,
+) -> np.ndarray:
+    """The stages' columns side by side, a row for each pair; or the predictor's score of them.
+
+    A row with a missing name is NaN. With a predictor, so is one where a name has no letter or
+    digit. `dtype` is float64 or float32.
+    """
+    check_threads(threads)
+    is_double = np.dtype(dtype) == np.float64
+    if not is_double and np.dtype(dtype) != np.float32:
+        raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+    return driver.run(
+        as_column(a), as_column(b), stages, predictor, is_double, lambda: resolve_threads(threads)
+    )
+
+
+def predict(matrix: ArrayLike, predictor: Predictor, threads: int | None = None) -> np.ndarray:
+    """The predictor's score of each row of features, which are first rounded to float32."""
+    check_threads(threads)
+    features = np.asarray(matrix)
+    if features.ndim != 2:
+        raise ValueError(f"expected a matrix with a row for each pair, not shape {features.shape}")
+    if features.dtype not in (np.float32, np.float64) or not features.flags.aligned:
+        features = features.astype(np.float32)
+    return driver.predict(features, predictor, lambda: resolve_threads(threads))
