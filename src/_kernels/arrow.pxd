@@ -76,5 +76,6 @@ cdef inline int describe_array(
     else:
         # The interface does not pass the text's size; the last offset stands for it.
         width = 4 if chunk.layout == OFFSETS32 else 8
-        chunk.buffers[0] = Buffer(array.buffers[2], integer_at(array.buffers[1] + width * end, width))
+        chunk.buffers[0].data = array.buffers[2]
+        chunk.buffers[0].size = integer_at(array.buffers[1] + width * end, width)
     return 0

@@ -168,7 +168,8 @@ cdef inline int locate(
         size = NpyString_load(allocator, <const npy_packed_static_string*>item, &unpacked)
         if size:
             return MISSING if size > 0 else DAMAGED
-        span[0] = Span(<const uint8_t*>unpacked.buf, min(<int64_t>unpacked.size, 1 << 30), UTF8, False)
+        size = unpacked.size
+        span[0] = Span(<const uint8_t*>unpacked.buf, min(size, 1 << 30), UTF8, False)
         return NO_FAULT
     return MISSING if layout == NULLS else NOT_TEXT
 

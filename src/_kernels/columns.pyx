@@ -13,6 +13,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
 from cpython.sequence cimport PySequence_Fast_ITEMS
+from cpython.unicode cimport PyUnicode_FromKindAndData
 from decode cimport LATIN1, Span, decode
 from libc.stdint cimport int64_t, uint8_t
 from source cimport DAMAGED, MAX_BYTES, NOT_TEXT, NO_FAULT, TOO_LONG, Reader, Source
@@ -196,6 +197,26 @@ cdef class Column:
         part.view.taken = <const int64_t*>cnp.PyArray_DATA(taken)
         part.length, part.values, part.whole = taken.size, taken, self
         return part
+
+    def to_list(self, str side="the names"):
+        """The names as strings, with None where one is missing. `side` is for messages."""
+        cdef bytearray memory = bytearray(sizeof(Reader))
+        cdef Reader* reader = <Reader*><char*>memory
+        cdef Text[BATCH] texts
+        cdef Py_ssize_t first
+        cdef int i, count
+        cdef list names = []
+        while len(names) < self.length:
+            first = len(names)
+            self.capsule()
+            count = read(&self.view, reader, first, min(BATCH, self.length - first), texts)
+            if count == 0:
+                raise self.error(reader.fault, reader.fault_row, side)
+            for i in range(count):
+                names.append(PyUnicode_FromKindAndData(4, texts[i].chars, texts[i].length))
+            for i in range(reader.missing_count):
+                names[first + reader.missing[i]] = None
+        return names
 
     def capsule(self):
         """The Source. If it needs the GIL, it is good only until Python code next runs."""

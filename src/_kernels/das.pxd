@@ -22,7 +22,7 @@ cdef inline double _credit(Token x, Token y, bint from_end, double k) noexcept n
     cdef int length = min(x.length, y.length), overhang = x.length + y.length - 2 * length
     cdef int ahead_length = length - (from_end | (overhang == 0))
     cdef int i = 0, exact = 0, near_long = 0, near_short = 0
-    # Bit i of `ahead` says longer[i + 1] == shorter[i], and of `behind` longer[i] == shorter[i + 1].
+    # Bit i of `ahead` says longer[i + 1] == shorter[i]; of `behind`, longer[i] == shorter[i + 1].
     cdef uint32_t same, ahead, behind, ahead_carry = 0, behind_carry = 0
     if from_end:
         longer += overhang

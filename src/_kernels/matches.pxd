@@ -56,7 +56,7 @@ cdef inline Shape match_lanes(
 
 
 cdef inline Shape match_one(uint64_t* rows, int32_t* position_of, Text a, Text b) noexcept nogil:
-    """Compares one pair. `position_of` has a slot for each code point, all zero before and after."""
+    """Compares one pair. `position_of` has a slot for each code point, zero before and after."""
     cdef Shape shape = Shape((a.length + 63) >> 6, b.length + SPARE_ROWS, b.length, 0)
     cdef uint64_t[65] masks
     cdef Text part

@@ -9,7 +9,9 @@ ctypedef struct Block:
     void* memory
 
 
-cdef inline Block* borrow(Block** pool, Block** borrowed, const void* owner, size_t size) except NULL:
+cdef inline Block* borrow(
+    Block** pool, Block** borrowed, const void* owner, size_t size
+) except NULL:
     """Moves a block from `pool` to `borrowed`, or makes a zeroed one. Call it with the GIL."""
     cdef Block* block
     while pool[0] and pool[0].owner != owner:

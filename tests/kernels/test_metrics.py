@@ -100,7 +100,7 @@ def test_missing_empty_and_blank_names(metric):
 def test_every_code_point_with_a_special_meaning(metric):
     chars = [chr(c) for c in range(sys.maxunicode + 1)]
     chars = [
-        c for c in chars if c.isspace() or (c.isprintable() and not c.isalpha() or c.islower())
+        c for c in chars if c.isspace() or ((c.isprintable() and not c.isalpha()) or c.islower())
     ]
     chars += [c.upper()[0] for c in chars if c.islower()] + list("가각힣ஔ豈")
     a = [f"{c} x{c}y" for c in chars]
