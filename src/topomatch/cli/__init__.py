@@ -17,6 +17,10 @@ from topomatch._version import __version__
 from topomatch.extras import MissingExtraError
 
 COMMANDS = {
+    "score": "add a match probability to each pair of names in a table",
+    "pairs": "draw labelled pairs from a gazetteer",
+    "train": "fit a model to labelled pairs",
+    "explain": "show why a pair scores as it does",
     "info": "show the version, instruction set and threads in use",
 }
 

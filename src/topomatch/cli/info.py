@@ -17,4 +17,5 @@ def run(args: argparse.Namespace) -> None:
         return
     width = max(map(len, facts))
     for name, value in facts.items():
-        print(f"{name.replace('_', ' '):{width}}  {value}")
+        shown = ", ".join(value) if isinstance(value, tuple) else value
+        print(f"{name.replace('_', ' '):{width}}  {shown}")

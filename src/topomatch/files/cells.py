@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from topomatch.columns import MAX_NAME_LENGTH
 from topomatch.files.base import TableError, log
 from topomatch.files.header import column_key
 from topomatch.labels import NUMBERS
 
-MAX_NAME_LENGTH = 1024
 MAX_LISTED_COLUMNS = 60
 
 

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from topomatch.files import header as headers
 from topomatch.files.base import Contents, ReadOptions, TableError, first_line
-from topomatch.files.quoting import whole_rows
+from topomatch.files.quoting import NEWLINE, whole_rows
 
 BLOCK_BYTES = 1 << 23
 MAX_ROW_BYTES = 1 << 25
@@ -155,25 +156,22 @@ def _split(rows: bytes, dialect: Dialect) -> Iterator[tuple[headers.Row, int]]:
 
 
 def _batches(blocks: Iterator[bytes], dialect: Dialect, line: int) -> Iterator[pl.DataFrame]:
-    data = next(blocks)
-    while True:
-        following = next(blocks, None)
-        if following is None and data and not data.endswith(b"\n"):
-            data += b"\n"
-        rows, rest = _cut(data, dialect, is_last=following is None)
+    rest = b""
+    is_first = True
+    for block in blocks:
+        rows, rest = _cut(rest + block, dialect, is_last=False)
+        if rows:
+            yield _parse(rows, dialect, line)
+            line += int(np.count_nonzero(np.frombuffer(rows, np.uint8) == NEWLINE))
+            is_first = False
         if len(rest) > MAX_ROW_BYTES:
-            line += rows.count(b"\n")
             raise TableError(
-                f"the row at line {line} is longer than the limit of"
-                f" {MAX_ROW_BYTES >> 20} MB, or has a quotation mark that is never closed"
+                f"the row at line {line} is longer than the limit of {MAX_ROW_BYTES >> 20} MB,"
+                " or has a quotation mark that is never closed"
             )
-        if rows or following is None:
-            frame = _parse(rows, dialect, line)
-            line += rows.count(b"\n") if b'"' in rows else frame.height
-            yield frame
-        if following is None:
-            return
-        data = rest + following
+    if rest or is_first:
+        rest = rest and rest.removesuffix(b"\n") + b"\n"
+        yield _parse(_cut(rest, dialect, is_last=True)[0], dialect, line)
 
 
 def _cut(data: bytes, dialect: Dialect, *, is_last: bool) -> tuple[bytes, bytes]:

@@ -1,5 +1,6 @@
 """Read and write Excel workbooks."""
 
+import io
 import logging
 import math
 import tempfile
@@ -92,12 +93,15 @@ def write_excel(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
         frames.append(batch)
     with tempfile.TemporaryDirectory(prefix="topomatch-") as folder:
         settings = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
-        book = xlsxwriter.Workbook(file, settings | {"use_zip64": True})
+        # In memory, because after a failed write XlsxWriter leaves its archive open.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, settings | {"use_zip64": True})
         _fill_sheet(book, pl.concat(frames))
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+    file.write(packed.getbuffer())
 
 
 def _check_fits(batch: pl.DataFrame, height: int) -> None:

@@ -1,5 +1,6 @@
 """Run batch-by-batch work from a table to a table, in this process or on a cluster."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -32,6 +33,10 @@ class Job(Protocol):
     @property
     def wanted(self) -> Sequence[str]:
         """Names of columns that the table should have."""
+
+    @property
+    def max_rows(self) -> int:
+        """The most rows in a batch: about a second's work or more, between signs of progress."""
 
     def bind(self, table: Table) -> Work:
         """Look up the columns, and give the work for each batch of this table."""
@@ -150,12 +155,11 @@ def _to_file(
                 first = first or table
                 work = job.bind(table)
                 dropped = table.key_columns if keys_stay_in_path else []
-                for batch in table.batches():
+                for batch, rows_before, done in _slices(table, job.max_rows):
                     schema = schema or batch.schema
-                    read = table.fraction_read()
-                    fraction = None if read is None else (number + read) / len(parts)
+                    fraction = None if done is None else (number + done) / len(parts)
                     batch = _conformed(batch, schema, table, first)
-                    yield partial(_work_on, work, batch, table.rows_before, table.name, dropped)
+                    yield partial(_work_on, work, batch, rows_before, table.name, dropped)
 
     def counted(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         nonlocal rows
@@ -171,6 +175,19 @@ def _to_file(
         metadata = first.metadata if first and len(parts) == 1 else {}
         write_table(chain([start], results), output, replace(writing, metadata=metadata))
     return rows
+
+
+def _slices(table: Table, max_rows: int) -> Iterator[tuple[pl.DataFrame, int, float | None]]:
+    """Each with the rows before it, and the fraction of the table that is done after it."""
+    before = 0.0
+    for batch in table.batches():
+        after = table.fraction_read()
+        count = max(1, math.ceil(batch.height / max_rows))
+        for number in range(count):
+            start, end = (batch.height * each // count for each in (number, number + 1))
+            done = after and before + (after - before) * (number + 1) / count
+            yield batch[start:end], table.rows_before + start, done
+        before = after or 0
 
 
 def _work_on(

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from queue import Full, Queue
-from typing import IO
+from typing import IO, cast
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -50,9 +50,13 @@ def write_parquet(
     first = next(batches)
     queue: Queue[pl.DataFrame | None] = Queue(maxsize=1)
     rows = register_io_source(lambda *_: _drain(queue), schema=first.schema)
+    sink = _Sink(file)
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(
-            rows.sink_parquet, file, row_group_size=ROW_GROUP_ROWS, metadata=metadata or None
+            rows.sink_parquet,
+            cast(IO[bytes], sink),
+            row_group_size=ROW_GROUP_ROWS,
+            metadata=metadata or None,
         )
         try:
             for batch in chain([first], batches):
@@ -60,7 +64,27 @@ def write_parquet(
                     break
         finally:
             _offer(queue, None, writing)
-        writing.result()
+    if sink.error:
+        raise sink.error
+    writing.result()
+
+
+class _Sink:
+    """Keeps a write's error, such as a full disk, which Polars would turn into one of its own."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.error: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self.file.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+    def flush(self) -> None:
+        """The file's owner flushes it."""
 
 
 def _drain(queue: Queue[pl.DataFrame | None]) -> Iterator[pl.DataFrame]:

@@ -45,7 +45,7 @@ class Table:
         self.name = name
         self.layout = contents.layout
         self.metadata = contents.metadata
-        self.rows_before = 0
+        self.rows_before = self._rows_read = 0
         self._source = source
         self._contents = contents
         self._header = contents.header
@@ -79,6 +79,7 @@ class Table:
         with naming(self.name):
             for raw in self._batches:
                 batch = _without_empty_rows(raw) if self._contents.may_have_padding else raw
+                self._rows_read += raw.height
                 empty_rows += raw.height - batch.height
                 if self._keys:
                     keys = [
@@ -99,15 +100,16 @@ class Table:
         return pl.concat(self.batches())
 
     def fraction_read(self) -> float | None:
-        """For a progress bar; None for a pipe, whose length is unknown."""
+        """Up to the end of the batch last yielded; None for a pipe, whose length is unknown."""
         if self._contents.row_count:
-            return self.rows_before / self._contents.row_count
+            return self._rows_read / self._contents.row_count
         return self._source.file.tell() / self._source.size if self._source.size else None
 
     def _drop_padding_columns(self) -> None:
-        """Drop columns with no name and no values, if one batch shows the whole file."""
-        start = list(islice(self._batches, 2))
-        if len(start) == 1:
+        """Drop columns with no name and no values, if the file is short enough to tell."""
+        start = list(islice(self._batches, 3))
+        if len(start) < 3:
+            start = [pl.concat(start)]
             kept = [
                 position
                 for position, column in enumerate(start[0])

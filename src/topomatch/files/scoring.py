@@ -22,6 +22,7 @@ class Scoring:
     columns: Sequence[str] | None = None
     metrics: Sequence[str] = ()
     threshold: float = 0.5
+    max_rows: int = 500_000
 
     def __post_init__(self) -> None:
         if self.columns is not None and (isinstance(self.columns, str) or len(self.columns) != 2):
