@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -97,6 +98,9 @@ def metric_names(words: Sequence[str]) -> tuple[str, ...]:
 def read_options(args: argparse.Namespace) -> ReadOptions:
     from topomatch.files import ReadOptions
 
+    # Importing Polars has just made Ctrl-C resume a blocked read or write instead of ending it.
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
     return ReadOptions(args.encoding, args.separator, not args.no_header, args.sheet)
 
 

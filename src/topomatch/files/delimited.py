@@ -64,7 +64,7 @@ def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOption
         start, skipped = start[declared.end() :], 1
 
     head = start[:SAMPLE_BYTES]
-    if len(start) > SAMPLE_BYTES:
+    if len(start) >= SAMPLE_BYTES:
         head = head[: head.rfind(b"\n") + 1] or head.decode(errors="ignore").encode()
     _check_utf8(head, skipped + 1)
     if b"\0" in head[:2]:  # UTF-16 with no byte-order mark can pass for UTF-8.
