@@ -22,6 +22,13 @@ cdef extern from "lanes.h" nogil:
     byte_lanes bytes_of(uint8_t)
     byte_lanes bytes_shuffle(const uint8_t*, byte_lanes)
 
+cdef extern from *:
+    """
+    /* The depth of a tree must reach the innermost function as a constant. */
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))
+    """
+
 cdef enum:
     MASK_BYTES = BATCH // 8
     PARTS = MASK_BYTES // VECTOR_BYTES  # vectors in a mask
@@ -73,26 +80,29 @@ ctypedef struct Scratch:
     # The masks follow. The first is empty, for the nodes that pad a tree.
 
 
-cdef inline void swap_bits(lanes* x, lanes* y, int shift, uint16_t mask) noexcept nogil:
-    cdef lanes moved = ((x[0] >> shift) ^ y[0]) & lanes_of(mask)
-    y[0] ^= moved
-    x[0] ^= moved << shift
+cdef inline void swap_bits(
+    lanes* w, lanes* x, lanes* y, lanes* z, int shift, uint16_t mask
+) noexcept nogil:
+    """The masked bits of x trade places with the higher bits of w, and those of z with y's."""
+    cdef lanes first = ((w[0] >> shift) ^ x[0]) & lanes_of(mask)
+    cdef lanes second = ((y[0] >> shift) ^ z[0]) & lanes_of(mask)
+    w[0], x[0] = w[0] ^ (first << shift), x[0] ^ first
+    y[0], z[0] = y[0] ^ (second << shift), z[0] ^ second
 
 
 cdef inline void transpose(const lanes* source, lanes* target) noexcept nogil:
     """In every byte, bit i of vector j trades places with bit j of vector i."""
-    cdef lanes v[8]
-    cdef int i
-    for i in range(8):
-        v[i] = source[i]
-    for i in range(4):
-        swap_bits(&v[i], &v[i + 4], 4, 0x0F0F)
-    for i in range(4):
-        swap_bits(&v[i + (i & 2)], &v[i + (i & 2) + 2], 2, 0x3333)
-    for i in range(4):
-        swap_bits(&v[2 * i], &v[2 * i + 1], 1, 0x5555)
-    for i in range(8):
-        target[i] = v[i]
+    # GCC turns a loop of copies into a slow memcpy, and then keeps nothing in registers.
+    cdef lanes a = source[0], b = source[1], c = source[2], d = source[3]
+    cdef lanes e = source[4], f = source[5], g = source[6], h = source[7]
+    swap_bits(&a, &e, &b, &f, 4, 0x0F0F)
+    swap_bits(&c, &g, &d, &h, 4, 0x0F0F)
+    swap_bits(&a, &c, &b, &d, 2, 0x3333)
+    swap_bits(&e, &g, &f, &h, 2, 0x3333)
+    swap_bits(&a, &b, &c, &d, 1, 0x5555)
+    swap_bits(&e, &f, &g, &h, 1, 0x5555)
+    target[0], target[1], target[2], target[3] = a, b, c, d
+    target[4], target[5], target[6], target[7] = e, f, g, h
 
 
 cdef inline void find_rungs(
@@ -102,9 +112,9 @@ cdef inline void find_rungs(
     cdef const uint8_t* lowest = plan.cells + ladder.cells
     cdef float cell, low = ladder.low, scale = ladder.scale, last = ladder.last_cell
     cdef uint32_t rungs[BATCH]
-    cdef uint32_t rung
+    cdef size_t rung
     cdef Py_ssize_t i, t
-    cdef int shift = ladder.steps - 1
+    cdef int shift
     if ladder.last_cell == 0:
         memset(rungs, 0, sizeof(rungs))
         for t in range((ladder.size + 3) // 4):
@@ -118,11 +128,14 @@ cdef inline void find_rungs(
             cell = (column[i] - low) * scale
             cell = cell if cell > 0 else 0  # also for NaN
             rungs[i] = <int32_t>(cell if cell < last else last)
+        if ladder.steps == 1:
+            for i in range(count):
+                rung = lowest[rungs[i]]
+                found[i] = rung + (column[i] > thresholds[rung])
+            return
         for i in range(count):
-            rung = lowest[rungs[i]]
-            rungs[i] = rung + ((column[i] > thresholds[rung + (1 << shift) - 1]) << shift)
-        while shift:
-            shift -= 1
+            rungs[i] = lowest[rungs[i]]
+        for shift in reversed(range(ladder.steps)):
             for i in range(count):
                 rungs[i] += (column[i] > thresholds[rungs[i] + (1 << shift) - 1]) << shift
     for i in range(count):
@@ -163,40 +176,51 @@ cdef inline lanes split(lanes* reach, const lanes* masks, size_t test) noexcept 
     return right
 
 
-cdef inline void last_levels(
-    lanes reach, const lanes* masks, const uint16_t* tests, lanes* bits
+cdef inline void descend(
+    lanes reach, const lanes* masks, const uint16_t* tests, size_t node, int levels,
+    lanes* bits, lanes* ends,
 ) noexcept nogil:
-    """Sets the low three bits of the leaf number, for the rows that reach this subtree."""
-    cdef lanes right = split(&reach, masks, tests[0])
-    bits[2] |= right
-    cdef lanes left_right = split(&reach, masks, tests[1])
-    cdef lanes right_right = split(&right, masks, tests[2])
-    bits[1] |= left_right | right_right
-    bits[0] |= (
-        split(&reach, masks, tests[3]) | split(&left_right, masks, tests[4])
-        | split(&right, masks, tests[5]) | split(&right_right, masks, tests[6])
-    )
+    """Sends the rows that reach a node down by up to three levels.
+
+    Each level sets one of `bits` where a row goes right. `ends` gets the rows at each node below.
+    """
+    cdef lanes a = reach, b, c, d, e, f, g, h
+    if levels == 0:
+        ends[0] = a
+        return
+    e = split(&a, masks, tests[node])
+    bits[levels - 1] |= e
+    if levels == 1:
+        ends[0], ends[1] = a, e
+        return
+    c, g = split(&a, masks, tests[2 * node]), split(&e, masks, tests[2 * node + 1])
+    bits[levels - 2] |= c | g
+    if levels == 2:
+        ends[0], ends[1], ends[2], ends[3] = a, c, e, g
+        return
+    b, d = split(&a, masks, tests[4 * node]), split(&c, masks, tests[4 * node + 1])
+    f, h = split(&e, masks, tests[4 * node + 2]), split(&g, masks, tests[4 * node + 3])
+    bits[0] |= b | d | f | h
+    ends[0], ends[1], ends[2], ends[3], ends[4], ends[5], ends[6], ends[7] = a, b, c, d, e, f, g, h
 
 
 cdef inline void find_leaves(
     const lanes* masks, const uint16_t* tests, int depth, lanes* numbers
 ) noexcept nogil:
-    """One part of one tree. Its tests are the top levels in heap order, then 7 for each subtree."""
-    cdef lanes reach[64]
+    """One part of one tree, whose node n has the children 2n and 2n + 1."""
+    cdef int top = max(depth - 6, 0), middle = depth - 3 - top
     cdef lanes bits[8]
-    cdef lanes right
-    cdef Py_ssize_t level, node, subtrees = 1 << (depth - 3)
-    for level in range(8):
-        bits[level] = lanes_of(0)
-    reach[1] = lanes_of(0xFFFF)
-    for level in range(depth - 3):
-        for node in range(1 << level, 2 << level):
-            right = split(&reach[node], masks, tests[node])
-            reach[2 * node] = reach[node]
-            reach[2 * node + 1] = right
-            bits[depth - 1 - level] |= right
-    for node in range(subtrees):
-        last_levels(reach[subtrees + node], masks, tests + subtrees + 7 * node, bits)
+    cdef lanes tops[4]
+    cdef lanes middles[8]
+    cdef lanes unused[8]
+    cdef size_t i, j, node
+    bits[0] = bits[1] = bits[2] = bits[3] = bits[4] = bits[5] = bits[6] = bits[7] = lanes_of(0)
+    descend(lanes_of(0xFFFF), masks, tests, 1, top, bits + 6, tops)
+    for i in range(1U << top):
+        node = (1U << top) + i
+        descend(tops[i], masks, tests, node, middle, bits + 3, middles)
+        for j in range(1U << middle):
+            descend(middles[j], masks, tests, (node << middle) + j, 3, bits, unused)
     transpose(bits, numbers)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from link cimport Link, finish
 from stage cimport BATCH, Predictor
 
@@ -12,19 +12,19 @@ cdef extern from *:
 
 cdef enum:
     LEAF = 255  # in place of a feature
-    ABREAST = 4  # walks that advance together, to hide the wait for each load
-    FIRST_STEPS = 8
-    LATER_STEPS = 4
+    ABREAST = 6  # walks that advance together, to hide the wait for each load
+    FIRST_STEPS = 10
+    LATER_STEPS = 5
     LINE = 64  # bytes in a cache line
 
-ctypedef struct Node:
-    # A leaf leads back to itself: its jump is 0, and its feature is a key below every other.
-    int32_t key  # a split's threshold, or a leaf's value
-    uint32_t jump_and_feature  # the distance to the left child, then the feature in the low byte
+# From the top: 8 bits of feature, 24 of distance to the left child, and 32 of the threshold's key,
+# inverted. Adding a greater key carries into the distance, which then leads to the right child.
+# A leaf has its value in place of a threshold, distance 0, and a feature whose key is always 0.
+ctypedef uint64_t Node
 
 ctypedef struct Row:
     int64_t total
-    int32_t keys[2]  # in truth one for each feature, and the leaves' key
+    uint32_t keys[2]  # in truth one for each feature, and the leaves' key
 
 ctypedef struct Walk:
     const Node* node
@@ -40,15 +40,18 @@ ctypedef struct Plan:
     Link link
 
 
-cdef inline int32_t key_of(int32_t bits) noexcept nogil:
-    """An integer that sorts as the float with these bits does. Both zeros give 0."""
-    return bits if bits >= 0 else -(bits & 0x7FFFFFFF)
+cdef inline uint32_t key_of(uint32_t bits) noexcept nogil:
+    """An integer that sorts as the float with these bits does. Both zeros give the same."""
+    return -bits if bits >> 31 else bits | 0x80000000U
+
+
+cdef inline size_t distance(Node node) noexcept nogil:
+    return (node >> 32) & 0xFFFFFF
 
 
 cdef inline const Node* step(const Node* node, Row* row) noexcept nogil:
-    cdef size_t word = node.jump_and_feature
-    cdef const int32_t* keys = row.keys
-    return node + ((word >> 8) + (keys[<uint8_t>word] > node.key))
+    cdef const uint32_t* keys = row.keys
+    return node + distance(node[0] + keys[(<const uint8_t*>node)[7]])
 
 
 cdef inline Py_ssize_t advance(
@@ -71,8 +74,8 @@ cdef inline Py_ssize_t advance(
             for k in range(ABREAST):
                 nodes[k] = step(nodes[k], rows[k])
         for k in range(ABREAST):
-            at_leaf = nodes[k].jump_and_feature < 256
-            rows[k].total += nodes[k].key & -at_leaf
+            at_leaf = distance(nodes[k][0]) == 0
+            rows[k].total += <uint32_t>nodes[k][0] & -at_leaf
             walks[kept] = Walk(nodes[k], rows[k])
             kept += 1 - at_leaf
         if line < ahead_end:
@@ -92,7 +95,7 @@ cdef void run(
     cdef Row* spare = <Row*>(rows + BATCH * plan.row_bytes)
     cdef const Node* last_leaf = plan.nodes + plan.roots[plan.trees] - 1
     cdef Row* row
-    cdef int32_t* keys
+    cdef uint32_t* keys
     cdef Py_ssize_t i, f, tree, last, active, first = 0
     cdef const char* ahead
     cdef const char* ahead_end
@@ -103,10 +106,10 @@ cdef void run(
         row.total = 0
         keys = row.keys
         for f in range(plan.width):
-            keys[f] = key_of((<const int32_t*>columns)[f * BATCH + i])
-        keys[plan.width] = INT32_MIN
+            keys[f] = key_of((<const uint32_t*>columns)[f * BATCH + i])
+        keys[plan.width] = 0
     keys = spare.keys
-    keys[plan.width] = INT32_MIN
+    keys[plan.width] = 0
 
     # A full batch takes one tree at a time, and fetches the next. A few rows take many at once.
     while first < plan.trees:
@@ -157,7 +160,7 @@ cdef class Walker:
 
     def __init__(self, trees, Link link):
         cdef const uint8_t[::1] features = trees.features
-        cdef const int32_t[::1] thresholds = trees.thresholds.view(np.int32)
+        cdef const uint32_t[::1] thresholds = trees.thresholds.view(np.uint32)
         cdef const uint32_t[::1] leaves = trees.leaves
         cdef Py_ssize_t tree, at, child, split = 0, leaf = 0
         cdef int width = trees.width
@@ -168,10 +171,11 @@ cdef class Walker:
             child = self.roots[tree] + 1
             for at in range(self.roots[tree], self.roots[tree + 1]):
                 if features[at] == LEAF:
-                    nodes[at] = Node(leaves[leaf], width)
+                    nodes[at] = <Node>width << 56 | leaves[leaf]
                     leaf += 1
                 else:
-                    nodes[at] = Node(key_of(thresholds[split]), (child - at) << 8 | features[at])
+                    nodes[at] = <Node>features[at] << 56 | <Node>(child - at) << 32
+                    nodes[at] |= ~key_of(thresholds[split])
                     split += 1
                     child += 2
         self.plan = Plan(

@@ -1,19 +1,40 @@
 """Decide whether two place names mean the same place."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from topomatch import metrics
 from topomatch._version import __version__
 from topomatch.about import info
 from topomatch.columns import NameTooLongError
 from topomatch.engine import METRICS, PAPER_METRICS
+from topomatch.model import Model, score
 from topomatch.pairwise import features, similarity
+
+if TYPE_CHECKING:
+    from topomatch.training import train
 
 __all__ = [
     "METRICS",
     "PAPER_METRICS",
+    "Model",
     "NameTooLongError",
     "__version__",
     "features",
     "info",
     "metrics",
+    "score",
     "similarity",
+    "train",
 ]
+
+# These are imported on first use, which keeps `import topomatch` quick.
+_LAZY = {
+    "train": "topomatch.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'topomatch' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

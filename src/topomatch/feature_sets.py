@@ -44,10 +44,10 @@ class MetricFeatures:
 
     kind = "metrics"
 
-    def __init__(self, names: Sequence[str], k: float = 0.8, t: float = 0.202) -> None:
+    def __init__(
+        self, names: Sequence[str], k: float = engine.DAS_K, t: float = engine.DAS_T
+    ) -> None:
         self.names, self.k, self.t = tuple(names), float(k), float(t)
-        if not self.names:
-            raise ValueError("name at least one metric")
         self._stage = engine.metric_stage(self.names, k=self.k, t=self.t)
 
     def stages(self) -> Sequence[engine.Stage]:

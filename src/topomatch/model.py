@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-import topomatch
 from topomatch import engine, ensembles, feature_sets, storage
+from topomatch.columns import Names, as_column
 from topomatch.ensembles import Ensemble, Trees
 from topomatch.feature_sets import FeatureSet, MetricFeatures
 
@@ -47,15 +47,16 @@ class Model:
     def _margin_predictor(self) -> engine.Predictor:
         return self.ensemble.compile(margins=True)
 
-    def score(self, a: Any, b: Any, *, threads: int | None = None) -> Any:
+    def score(self, a: Names, b: Names, *, threads: int | None = None) -> Any:
         """The probability of a match: a float for two strings, a float64 array for columns.
 
         It is NaN where a name is missing, or has no letter or digit.
         """
+        a, b = as_column(a), as_column(b)
         scores = engine.run(a, b, self.stages, self.predictor, threads=threads)
-        return float(scores[0]) if _is_one_name(a) and _is_one_name(b) else scores
+        return scores.item() if a.is_scalar and b.is_scalar else scores
 
-    def feature_matrix(self, a: Any, b: Any, *, threads: int | None = None) -> np.ndarray:
+    def feature_matrix(self, a: Names, b: Names, *, threads: int | None = None) -> np.ndarray:
         """The float32 features that the ensemble sees, one row a pair."""
         return engine.run(a, b, self.stages, dtype=np.float32, threads=threads)
 
@@ -115,10 +116,6 @@ def _unpack(contents: storage.Contents) -> Model:
         raise contents.damaged(str(error)) from None
 
 
-def _is_one_name(value: Any) -> bool:
-    return value is None or isinstance(value, str | float)
-
-
 def resolve_features(features: Features) -> FeatureSet:
     """The set meant by "full", "paper" or a list of metric names."""
     if isinstance(features, FeatureSet):
@@ -128,7 +125,7 @@ def resolve_features(features: Features) -> FeatureSet:
     if features == "full":
         return default_model().features
     if features == "paper":
-        return MetricFeatures(topomatch.PAPER_METRICS)
+        return MetricFeatures(engine.PAPER_METRICS)
     raise ValueError(f"features must be 'full', 'paper' or a list of metrics, not {features!r}")
 
 
@@ -138,7 +135,7 @@ def default_model() -> Model:
     return Model.load(DEFAULT_PATH)
 
 
-def score(a: Any, b: Any, *, threads: int | None = None) -> Any:
+def score(a: Names, b: Names, *, threads: int | None = None) -> Any:
     """The probability, by the bundled model, that two names mean the same place.
 
     A float for two strings, a float64 array for columns; NaN where a name is missing.

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from topomatch import engine
-from topomatch.ensembles import Trees, learners
+from topomatch.columns import Names, as_column
+from topomatch.ensembles import Linear, Trees, learners
 from topomatch.ensembles.learners import Fitted, Progress, Task
-from topomatch.feature_sets import FeatureSet
+from topomatch.feature_sets import FeatureSet, MetricFeatures
 from topomatch.labels import parse_labels
 from topomatch.model import Features, Model, default_model, resolve_features
 
@@ -20,8 +21,8 @@ MIN_CLASS_ROWS = learners.CALIBRATION_FOLDS
 
 
 def train(
-    a: Any,
-    b: Any,
+    a: Names,
+    b: Names,
     labels: Any,
     learner: str = "xgboost",
     features: Features = "full",
@@ -39,16 +40,19 @@ def train(
     """
     check_learner(learner)
     labels = parse_labels(labels)
+    a, b = as_column(a), as_column(b)
+    is_named = _is_named(a, b, threads)
+    if len(is_named) != len(labels):
+        raise ValueError(f"there are {len(is_named):,} pairs but {len(labels):,} labels")
+    if not is_named.all():
+        logging.getLogger("topomatch").warning(
+            f"left out {(~is_named).sum():,} of {len(labels):,} pairs, as a name is missing"
+        )
+    check_classes(labels[is_named])
     feature_set = resolve_features(features)
     matrix = engine.run(a, b, feature_set.stages(), dtype=np.float32, threads=threads)
-    if len(matrix) != len(labels):
-        raise ValueError(f"there are {len(matrix):,} pairs but {len(labels):,} labels")
-    complete = ~np.isnan(matrix[:, 0])
-    if not complete.all():
-        logging.getLogger("topomatch").warning(
-            f"left out {(~complete).sum():,} of {len(labels):,} pairs, as a name is missing"
-        )
-        matrix, labels = matrix[complete], labels[complete]
+    if not is_named.all():
+        matrix, labels = matrix[is_named], labels[is_named]
     fitted = fit(
         matrix,
         labels,
@@ -92,6 +96,12 @@ def fit(
         prior=prior if isinstance(prior, Trees) else None,
     )
     return learners.LEARNERS[learner](task)
+
+
+def _is_named(a: Names, b: Names, threads: int | None) -> np.ndarray:
+    """Which pairs a model gives a score to."""
+    trivial = Model(MetricFeatures(["jaro"]), Linear(np.zeros(1), 0.0, np.zeros(1)))
+    return ~np.isnan(np.atleast_1d(trivial.score(a, b, threads=threads)))
 
 
 def check_learner(learner: str) -> None:

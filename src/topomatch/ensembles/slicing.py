@@ -113,16 +113,13 @@ def _padded(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mask numbers and leaves of full trees. Under an early leaf, every row goes left."""
     nodes = trees.roots[chosen, None]
-    levels = []
+    levels = [np.zeros_like(nodes)]  # the root is node 1
     for _ in range(depth):
         is_split = trees.is_split[nodes]
         levels.append(masks[trees.ranks[nodes] * is_split] * is_split)
         left = np.where(is_split, trees.left_child(nodes, chosen[:, None]), nodes)
         nodes = np.stack([left, left + is_split], axis=2).reshape(len(chosen), -1)
-    subtrees = [level.reshape(len(chosen), 1 << (depth - 3), -1) for level in levels[-3:]]
-    unused = np.zeros_like(levels[0])
-    tests = np.hstack([unused, *levels[:-3], np.dstack(subtrees).reshape(len(chosen), -1)])
-    return tests.astype(np.uint16), trees.leaves[trees.ranks[nodes]]
+    return np.hstack(levels).astype(np.uint16), trees.leaves[trees.ranks[nodes]]
 
 
 def _leaf_tables(leaves: np.ndarray, leaf_bytes: int) -> np.ndarray:
