@@ -12,6 +12,7 @@ from topomatch.model import Model, score
 from topomatch.pairwise import features, similarity
 
 if TYPE_CHECKING:
+    from topomatch.explanation import explain
     from topomatch.training import train
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Model",
     "NameTooLongError",
     "__version__",
+    "explain",
     "features",
     "info",
     "metrics",
@@ -30,6 +32,7 @@ __all__ = [
 
 # These are imported on first use, which keeps `import topomatch` quick.
 _LAZY = {
+    "explain": "topomatch.explanation",
     "train": "topomatch.training",
 }
 

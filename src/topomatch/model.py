@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from topomatch import engine, ensembles, feature_sets, storage
 from topomatch.columns import Names, as_column
 from topomatch.ensembles import Ensemble, Trees
 from topomatch.feature_sets import FeatureSet, MetricFeatures
+
+if TYPE_CHECKING:
+    from topomatch.explanation import Explanation
 
 MAX_BYTES = 256 << 20
 DEFAULT_PATH = os.path.join(os.path.dirname(__file__), "data", "default.tmm")
@@ -55,6 +58,12 @@ class Model:
         a, b = as_column(a), as_column(b)
         scores = engine.run(a, b, self.stages, self.predictor, threads=threads)
         return scores.item() if a.is_scalar and b.is_scalar else scores
+
+    def explain(self, a: str, b: str) -> "Explanation":
+        """The score of two names, their folded forms and the features that mattered most."""
+        from topomatch.explanation import explain
+
+        return explain(a, b, self)
 
     def feature_matrix(self, a: Names, b: Names, *, threads: int | None = None) -> np.ndarray:
         """The float32 features that the ensemble sees, one row a pair."""
