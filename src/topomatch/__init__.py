@@ -13,11 +13,13 @@ from topomatch.pairwise import features, similarity
 
 if TYPE_CHECKING:
     from topomatch.explanation import explain
+    from topomatch.search import Gazetteer
     from topomatch.training import train
 
 __all__ = [
     "METRICS",
     "PAPER_METRICS",
+    "Gazetteer",
     "Model",
     "NameTooLongError",
     "__version__",
@@ -33,6 +35,7 @@ __all__ = [
 # These are imported on first use, which keeps `import topomatch` quick.
 _LAZY = {
     "explain": "topomatch.explanation",
+    "Gazetteer": "topomatch.search",
     "train": "topomatch.training",
 }
 

@@ -18,6 +18,8 @@ from topomatch.extras import MissingExtraError
 
 COMMANDS = {
     "score": "add a match probability to each pair of names in a table",
+    "match": "find each name of a table in a gazetteer",
+    "index": "index a gazetteer and save it for `match`",
     "pairs": "draw labelled pairs from a gazetteer",
     "train": "fit a model to labelled pairs",
     "explain": "show why a pair scores as it does",

@@ -1,0 +1,65 @@
+"""The search itself: scan, align, score and rank, a block of distinct queries at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topomatch import engine
+from topomatch._kernels import index_build, index_search
+from topomatch.columns import from_utf8
+from topomatch.search.filters import Conditions, Filters
+from topomatch.search.index import Index
+from topomatch.search.settings import USUAL_K, Settings
+
+ALIGNED_KEYS = 320
+# A block's work on one thread, in rough units of 50 ns. It bounds memory and the wait for Ctrl-C.
+BLOCK_WORK = 4_000_000
+
+
+class Ranking(NamedTuple):
+    """One row a query and one column a place, best first; the padding is -1, or NaN."""
+
+    entries: np.ndarray
+    spellings: np.ndarray
+    scores: np.ndarray
+    is_query: np.ndarray  # Whether the name is the query itself, but for case.
+
+
+def rank(
+    index: Index,
+    filters: Filters,
+    names: list[str | None],
+    conditions: Conditions | None,
+    k: int,
+    settings: Settings,
+) -> Ranking:
+    threads = engine.resolve_threads(settings.threads)
+    size = settings.shortlist_size(k)
+    work = len(index.rows) // (400 if conditions is None else 40) + 50 * size
+    step = max(1, BLOCK_WORK // work) * threads
+    shape = len(names), k
+    ranking = Ranking(
+        np.full(shape, -1), np.full(shape, -1), np.full(shape, np.nan), np.zeros(shape, bool)
+    )
+    for start in range(0, len(names) if len(index.rows) else 0, step):
+        block = names[start : start + step]
+        written = index_build.encode(block)
+        queries = index_search.Queries(written, index.folder.fold_all(block))
+        if conditions is not None:
+            filters.restrict(queries, conditions.take(np.arange(start, start + len(block))))
+        spellings = index.searcher.shortlist(
+            queries, max(ALIGNED_KEYS, 2 * size), size, max(1, size // max(k, USUAL_K)), threads
+        )
+        is_listed = spellings >= 0
+        scores = np.full(spellings.shape, np.nan)
+        scores[is_listed] = settings.score(
+            from_utf8(*written).take(np.nonzero(is_listed)[0]),
+            index.spellings.take(spellings[is_listed].astype(np.int64)),
+        )
+        parts = index.searcher.rank(queries, spellings, scores, k, threads)
+        for whole, part in zip(ranking, parts, strict=True):
+            whole[start : start + step] = part
+    # A model may like another name even better than the query itself, which still comes first.
+    backwards = ranking.scores[:, ::-1]
+    np.fmax.accumulate(backwards, axis=1, out=backwards)
+    return ranking

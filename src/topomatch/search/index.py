@@ -1,0 +1,207 @@
+"""The arrays of an index: how they are built, stored and checked.
+
+A key (a folded name) has spellings (names as written), and a spelling has entries (rows of the
+gazetteer). Keys are in the order of their codes; see index_key.pxd.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from topomatch import storage
+from topomatch._kernels import index_build, index_search
+from topomatch.columns import Column, from_utf8
+from topomatch.folding import Folder
+from topomatch.search.alphabet import make_alphabet, mark_common_words
+
+MAX_ROWS = 2**31 - 2**13
+SIZE_SHIFT = np.uint64(57)
+# Each array's type and number of dimensions.
+ARRAYS = {
+    "alphabet": (np.uint8, 1),
+    "tiles": (np.uint8, 3),
+    "letters": (np.uint8, 2),
+    "sizes": (np.uint8, 1),
+    "codes": (np.uint64, 1),
+    "key_starts": (np.int32, 1),
+    "spelling_starts": (np.int32, 1),
+    "entries": (np.int32, 2),
+    "names": (np.uint8, 1),
+    "name_offsets": (np.int64, 1),
+    "rows": (np.int32, 1),
+}
+
+
+class Groups(NamedTuple):
+    """Equal values gathered: groups in rising order of value, members in their first order."""
+
+    members: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Groups":
+        members = np.argsort(values)
+        ordered = values[members]
+        is_start = np.ones(len(values) + 1, bool)
+        is_start[1:-1] = ordered[1:] != ordered[:-1]
+        # Two quick sorts take less time than one stable sort.
+        members |= np.cumsum(is_start[:-1]) << 31
+        members.sort()
+        return cls(members & (2**31 - 1), np.flatnonzero(is_start))
+
+    @property
+    def firsts(self) -> np.ndarray:
+        return self.members[self.starts[:-1]]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The group of each value."""
+        labels = np.empty(len(self.members), np.int64)
+        labels[self.members] = _owners(self.starts)
+        return labels
+
+    def take(self, groups: np.ndarray) -> "Groups":
+        sizes = np.diff(self.starts)[groups]
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        shifts = np.repeat(self.starts[groups] - starts[:-1], sizes)
+        return Groups(self.members[np.arange(starts[-1]) + shifts], starts)
+
+
+class Index:
+    """`places` and `rows` give each entry's place, and its row in the gazetteer."""
+
+    def __init__(self, arrays: dict[str, np.ndarray], folder: Folder) -> None:
+        self.arrays = arrays
+        self.folder = folder
+        self.places = arrays["entries"][:, 0]
+        self.rows = arrays["rows"]
+        self.searcher = index_search.Searcher(**{k: v for k, v in arrays.items() if k != "rows"})
+
+    @classmethod
+    def build(
+        cls,
+        names: list[str | None],
+        places: np.ndarray,
+        weights: np.ndarray | None,
+        folder: Folder,
+        threads: int,
+    ) -> "Index":
+        """Rows whose name has no letter or digit are left out."""
+        if len(names) > MAX_ROWS:
+            raise ValueError(f"{len(names):,} names pass the limit of {MAX_ROWS:,}")
+        alphabet = make_alphabet()
+        written, folded = index_build.encode(names), folder.fold_all(names)
+        rows = np.flatnonzero(np.diff(folded[1]))
+        if weights is not None:
+            rows = rows[np.argsort(-weights[rows], kind="stable")]
+        # From here a row goes by its precedence, which is its position in `rows`.
+        spellings = Groups.of(index_build.hashes(*written, threads)[rows])
+        spellings = spellings.take(np.argsort(spellings.firsts))
+        codes = index_build.codes(alphabet, *folded, threads)[rows[spellings.firsts]]
+        keys = Groups.of(codes)
+        codes = codes[keys.firsts]
+        spellings = spellings.take(keys.members)
+        spelling_rows = rows[spellings.firsts]
+        key_rows = spelling_rows[keys.starts[:-1]]
+        rows = rows[spellings.members]
+
+        mark_common_words(alphabet, index_build.count_words(*folded, key_rows), len(codes))
+        tile_count = -(-len(codes) // index_build.KEYS_IN_TILE)
+        tiles = np.zeros((tile_count, *index_build.TILE_SHAPE), np.uint8)
+        letters = np.zeros((len(codes), index_build.LETTERS_IN_KEY), np.uint8)
+        index_build.fill_tiles(alphabet, *folded, key_rows, tiles, letters, threads)
+        padding = -len(codes) % index_build.KEYS_IN_TILE
+        data, offsets = index_build.gather(*written, spelling_rows)
+        arrays = {
+            "alphabet": alphabet,
+            "tiles": tiles,
+            "letters": letters,
+            "sizes": np.pad((codes >> SIZE_SHIFT).astype(np.uint8), (0, padding), "edge"),
+            "codes": codes,
+            "key_starts": keys.starts.astype(np.int32),
+            "spelling_starts": spellings.starts.astype(np.int32),
+            "entries": np.stack([places[rows], spellings.members], axis=1, dtype=np.int32),
+            "names": data,
+            "name_offsets": offsets,
+            "rows": rows.astype(np.int32),
+        }
+        return cls(arrays, folder)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray], Folder]]:
+        return Index, (self.arrays, self.folder)
+
+    def pack(self) -> storage.Contents:
+        return storage.join(
+            keys=storage.Contents({}, self.arrays), folding=storage.Contents({}, self.folder.tables)
+        )
+
+    @classmethod
+    def unpack(cls, contents: storage.Contents, row_count: int, place_count: int) -> "Index":
+        """Checks every number that a kernel will use as a position."""
+        stored = contents.section("keys")
+        arrays = {name: stored.array(name, *form) for name, form in ARRAYS.items()}
+        keys, entries = len(arrays["codes"]), len(arrays["rows"])
+        spellings = len(arrays["name_offsets"]) - 1
+        tiles = -(-keys // index_build.KEYS_IN_TILE)
+        shapes = {
+            "alphabet": (index_build.ALPHABET_BYTES,),
+            "tiles": (tiles, *index_build.TILE_SHAPE),
+            "letters": (keys, index_build.LETTERS_IN_KEY),
+            "sizes": (tiles * index_build.KEYS_IN_TILE,),
+            "key_starts": (keys + 1,),
+            "spelling_starts": (spellings + 1,),
+            "entries": (entries, 2),
+        }
+        for name, shape in shapes.items():
+            if arrays[name].shape != shape:
+                raise contents.damaged(f"its array {name!r} has the wrong shape")
+        ends = {
+            "name_offsets": len(arrays["names"]),
+            "spelling_starts": entries,
+            "key_starts": spellings,
+        }
+        for name, end in ends.items():
+            starts = arrays[name]
+            if (
+                not len(starts)
+                or (starts[0], starts[-1]) != (0, end)
+                or (starts[1:] <= starts[:-1]).any()
+            ):
+                raise contents.damaged(f"its array {name!r} is out of order")
+        for name, limit in (("rows", row_count), ("entries", place_count)):
+            numbers = arrays[name].view(np.uint32)
+            if entries and (numbers[:, 0] if name == "entries" else numbers).max() >= limit:
+                raise contents.damaged(f"its array {name!r} points out of range")
+        tables = contents.section("folding").arrays
+        try:
+            folder = Folder(tables)
+        except ValueError as error:
+            raise contents.damaged(str(error)) from None
+        return cls(arrays, folder)
+
+    @cached_property
+    def spellings(self) -> Column:
+        return from_utf8(self.arrays["names"], self.arrays["name_offsets"])
+
+    def names(self, spellings: np.ndarray) -> np.ndarray:
+        """The text of each of these spellings, or None for -1."""
+        texts = index_build.decode(
+            self.arrays["names"], self.arrays["name_offsets"], spellings.ravel()
+        )
+        return np.array(texts, object).reshape(spellings.shape)
+
+    def keys_of(self, spellings: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.arrays["key_starts"], spellings.astype(np.int32), "right") - 1
+
+    @cached_property
+    def entry_spellings(self) -> np.ndarray:
+        return _owners(self.arrays["spelling_starts"])
+
+    @cached_property
+    def entry_keys(self) -> np.ndarray:
+        return _owners(self.arrays["key_starts"])[self.entry_spellings]
+
+
+def _owners(starts: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
