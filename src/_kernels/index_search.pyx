@@ -304,6 +304,7 @@ cdef class Searcher:
         cdef Cursor* heap = found + k
         cdef Filter filter
         cdef int i, count = 0
+        cdef double best = 0
         queries.get_filter(q, &filter)
         for i in range(size):
             if not isnan(scores[i]):
@@ -313,7 +314,12 @@ cdef class Searcher:
                     spellings[i],
                     self.places.spelling_starts[spellings[i]],
                 )
+                best = max(best, scores[i])
                 count += 1
+        # A model may like another name even better than the query itself, which still goes first.
+        for i in range(count):
+            if heap[i].is_query:
+                heap[i].score = best
         return best_places(&self.places, &filter, heap, count, found, k)
 
 

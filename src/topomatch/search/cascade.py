@@ -59,7 +59,4 @@ def rank(
         parts = index.searcher.rank(queries, spellings, scores, k, threads)
         for whole, part in zip(ranking, parts, strict=True):
             whole[start : start + step] = part
-    # A model may like another name even better than the query itself, which still comes first.
-    backwards = ranking.scores[:, ::-1]
-    np.fmax.accumulate(backwards, axis=1, out=backwards)
     return ranking

@@ -187,7 +187,7 @@ class Index:
     def names(self, spellings: np.ndarray) -> np.ndarray:
         """The text of each of these spellings, or None for -1."""
         texts = index_build.decode(
-            self.arrays["names"], self.arrays["name_offsets"], spellings.ravel()
+            self.arrays["names"], self.arrays["name_offsets"], spellings.astype(np.int64).ravel()
         )
         return np.array(texts, object).reshape(spellings.shape)
 
