@@ -12,13 +12,11 @@ from topomatch.labels import parse_labels
 from topomatch.model import default_model
 
 A, B, LABELS = labelled_pairs(400)
-SMALL = {"svm": {}} | dict.fromkeys(
-    ["xgboost", "random_forest", "extra_trees"], {"n_estimators": 45}
-)
 
 
 def train(learner, features="paper", **options):
-    return tm.train(A, B, LABELS, learner, features, settings=SMALL[learner], threads=1, **options)
+    small = {} if learner == "svm" else {"n_estimators": 45}
+    return tm.train(A, B, LABELS, learner, features, settings=small, threads=1, **options)
 
 
 @pytest.mark.parametrize("features", ["paper", "full", ["das", "jaro"]])

@@ -23,6 +23,7 @@ COMMANDS = {
     "pairs": "draw labelled pairs from a gazetteer",
     "train": "fit a model to labelled pairs",
     "explain": "show why a pair scores as it does",
+    "evaluate": "compare metrics, learners and models on your own data",
     "info": "show the version, instruction set and threads in use",
 }
 
