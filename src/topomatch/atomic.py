@@ -49,7 +49,9 @@ def whole_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
             abandoned.unlink(missing_ok=True)
         os.replace(temporary, target)
     finally:
-        shutil.rmtree(temporary, ignore_errors=True)
+        # Moved first, so that writers still at work cannot add to it.
+        with suppress(OSError):
+            shutil.rmtree(temporary.rename(_beside(target)))
     with suppress(OSError):
         _sync(target.parent, os.O_RDONLY)
 

@@ -3,18 +3,21 @@
 # Workers import this module first, and must be able to size Polars' thread pool before it starts.
 from __future__ import annotations
 
+import io
 import logging
 import os
+import pickle
 import shutil
 import tempfile
 import threading
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+import topomatch
 from topomatch.extras import require
 
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from topomatch.files.base import StrPath
     from topomatch.files.jobs import Job, Result, Task
     from topomatch.model import Model
+    from topomatch.search import Gazetteer
+    from topomatch.search.settings import Options
 else:
     distributed = require("distributed", "dask")
 
@@ -59,6 +64,33 @@ def score(
     return _run(client, source, output, job, model or default_model(), reading, writing)
 
 
+def match(
+    client: distributed.Client | str,
+    source: StrPath,
+    output: StrPath,
+    column: str = "name",
+    gazetteer: Gazetteer | None = None,
+    *,
+    k: int = 1,
+    keep: Sequence[str] = (),
+    where: Mapping[str, str] | None = None,
+    near: Sequence[str] | None = None,
+    within_km: float | None = None,
+    reading: ReadOptions | None = None,
+    writing: WriteOptions | None = None,
+    **options: Unpack[Options],
+) -> int:
+    """`topomatch match` on a cluster, by default against the world's cities.
+
+    The paths are as for `score`, and the settings as for `Gazetteer.match`.
+    """
+    from topomatch.files.matching import Matching
+
+    job = Matching(column, k, keep, where or {}, near, within_km, options)
+    places = topomatch.Gazetteer.world() if gazetteer is None else gazetteer
+    return _run(client, source, output, job, places, reading, writing)
+
+
 def _run(
     client: distributed.Client | str,
     source: StrPath,
@@ -85,16 +117,10 @@ def workers(
     Dask runs a task on each of a worker's threads, so by default a task takes just that one.
     """
     with ExitStack() as stack:
-        if isinstance(client, str):
-            client = stack.enter_context(_connect(client))
-        shipment = _Shipment(tool)
-        runner = Workers(client, shipment.name, threads or 1)
+        connected = stack.enter_context(_connect(client)) if isinstance(client, str) else client
+        runner = Workers(connected, tool, threads or 1)
         stack.callback(runner.close)
-        try:
-            client.register_plugin(shipment, name=shipment.name)
-        except ImportError as error:
-            raise ValueError(f"the scheduler and the workers need topomatch ({error})") from None
-        if not client.nthreads():
+        if not connected.nthreads():
             log.warning("the cluster has no workers yet; waiting for one")
         try:
             yield runner
@@ -116,25 +142,19 @@ def _connect(address: str) -> distributed.Client:
 class Workers:
     """Runs tasks on a cluster. Dask reruns those of a worker that dies."""
 
-    def __init__(self, client: distributed.Client, shipment: str, threads: int) -> None:
+    def __init__(self, client: distributed.Client, tool: Any, threads: int) -> None:
         self._client = client
-        self._shipment = shipment
+        self._tool = tool
         self._threads = threads
         self._pending: deque[distributed.Future] = deque()
+        self._shipped: dict[Any, str] = {}
 
     def results(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
         # Tasks in a list are small, and one slow task should not hold back those behind it.
         ahead = len(tasks) if isinstance(tasks, list) else self._window()
         for task in tasks:
-            self._pending.append(
-                self._client.submit(
-                    _perform,
-                    _Opaque(task),
-                    self._shipment,
-                    self._threads,
-                    key=f"topomatch-{uuid.uuid4().hex}",
-                )
-            )
+            key = f"topomatch-{uuid.uuid4().hex}"
+            self._pending.append(self._client.submit(_perform, self._pack(task), key=key))
             while len(self._pending) > ahead:
                 yield self._next_result()
                 ahead = self._window()  # Workers come and go.
@@ -145,7 +165,30 @@ class Workers:
         if self._client.status == "running":
             with suppress(OSError, ValueError):
                 self._client.cancel(list(self._pending))
-                self._client.unregister_worker_plugin(self._shipment)
+                for name in self._shipped.values():
+                    self._client.unregister_worker_plugin(name)
+
+    def _pack(self, task: Task[Any]) -> bytes:
+        """The call, pickled with just a name for each model or gazetteer in it."""
+        from cloudpickle import Pickler
+
+        class Packer(Pickler):
+            def persistent_id(_, value: object) -> str | None:
+                is_tool = isinstance(value, topomatch.Model | topomatch.Gazetteer)
+                return self._ship(value) if is_tool else None
+
+        packed = io.BytesIO()
+        Packer(packed).dump((task, self._tool, self._threads))
+        return packed.getvalue()
+
+    def _ship(self, tool: Any) -> str:
+        if tool not in self._shipped:
+            name = self._shipped[tool] = f"topomatch-{uuid.uuid4().hex}"
+            try:
+                self._client.register_plugin(_Shipment(tool), name=name)
+            except ImportError as error:
+                raise ValueError(f"the scheduler and workers need topomatch ({error})") from None
+        return self._shipped[tool]
 
     def _window(self) -> int:
         return TASKS_A_THREAD * max(1, sum(self._client.nthreads().values()))
@@ -165,15 +208,12 @@ class _Shipment(distributed.WorkerPlugin):
     """
 
     def __init__(self, tool: Any) -> None:
-        self.name = f"topomatch-{uuid.uuid4().hex}"
         self.kind = type(tool).__name__
         with tempfile.TemporaryDirectory(prefix="topomatch-") as folder:
             tool.save(Path(folder, "tool"))
             self.content = Path(folder, "tool").read_bytes()
 
     def setup(self, worker: distributed.Worker) -> None:
-        import topomatch
-
         os.environ.setdefault("POLARS_MAX_THREADS", str(worker.state.nthreads))
         self.folder = tempfile.mkdtemp(prefix="topomatch-", dir=worker.local_directory)
         Path(self.folder, "tool").write_bytes(self.content)
@@ -184,20 +224,18 @@ class _Shipment(distributed.WorkerPlugin):
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-class _Opaque:
-    """Keeps Dask from searching a task's arguments for tasks of its own."""
-
-    def __init__(self, task: Task[Any]) -> None:
-        self.task = task
+class _Unpacker(pickle.Unpickler):
+    def persistent_load(self, name: str) -> Any:
+        return distributed.get_worker().plugins[name].tool  # type: ignore[attr-defined]
 
 
-def _perform(opaque: _Opaque, shipment: str, threads: int) -> tuple[Any, list[str]]:
+def _perform(packed: bytes) -> tuple[Any, list[str]]:
     """Runs on a worker. Gives the task's result, and the notes meant for the user."""
-    tool = distributed.get_worker().plugins[shipment].tool  # type: ignore[attr-defined]
+    task, tool, threads = _Unpacker(io.BytesIO(packed)).load()
     notes = _ThreadNotes()
     log.addHandler(notes)
     try:
-        return opaque.task(tool, threads), notes.messages
+        return task(tool, threads), notes.messages
     finally:
         log.removeHandler(notes)
 
