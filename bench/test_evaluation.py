@@ -1,0 +1,24 @@
+"""The threshold sweep of all metrics beside computing their features, on five million pairs."""
+
+from functools import cache
+
+import pytest
+
+import topomatch as tm
+from topomatch.evaluation import sweep
+from topomatch.gazetteers import world_cities
+from topomatch.pairs import make_pairs
+
+PAIRS = 5_000_000
+WORK = {"sweep": sweep, "features": lambda a, b, labels: tm.features(a, b, tm.METRICS)}
+
+
+@cache
+def columns():
+    return make_pairs(world_cities(), PAIRS)["name_a", "name_b", "label"].get_columns()
+
+
+@pytest.mark.parametrize("work", WORK)
+def test_sweep(benchmark, work):
+    benchmark.group = f"all metrics of {PAIRS:,} pairs"
+    assert len(benchmark.pedantic(WORK[work], columns(), rounds=1))
