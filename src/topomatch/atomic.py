@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 # These name a descriptor that is already open. The file behind it is not ours to replace.
 DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
@@ -64,6 +65,15 @@ def check_replaceable_folder(path: str | os.PathLike[str]) -> None:
     if not os.access(target.parent, os.W_OK):
         code = errno.EACCES if target.parent.exists() else errno.ENOENT
         raise OSError(code, os.strerror(code), os.fspath(path))
+
+
+def write_through(file: IO[bytes], data: memoryview) -> None:
+    """Write, and start the data on its way to the disk, so that the last sync is short."""
+    file.write(data)
+    if hasattr(os, "posix_fadvise") and file.seekable():
+        with suppress(OSError):
+            start = file.tell() - len(data)
+            os.posix_fadvise(file.fileno(), start, len(data), os.POSIX_FADV_DONTNEED)
 
 
 def is_stream(path: Path) -> bool:

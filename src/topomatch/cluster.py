@@ -147,6 +147,7 @@ class Workers:
         self._tool = tool
         self._threads = threads
         self._pending: deque[distributed.Future] = deque()
+        self._notes: set[str] = set()
         self._shipped: dict[Any, str] = {}
 
     def results(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
@@ -197,7 +198,9 @@ class Workers:
         result, notes = self._pending[0].result()
         self._pending.popleft()
         for note in notes:
-            log.warning(note)
+            if note not in self._notes:
+                self._notes.add(note)
+                log.warning(note)
         return result
 
 

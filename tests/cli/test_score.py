@@ -17,7 +17,8 @@ def test_adds_the_librarys_scores_to_every_row(command, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
     monkeypatch.setattr(delimited, "SAMPLE_BYTES", 100)
     outcome = command("score", EXAMPLE)
-    assert (outcome.status, outcome.err) == (0, "")
+    assert outcome.status == 0
+    assert outcome.err == "topomatch: rows that lack a name were kept, with no score\n"
     given, scored = pl.read_csv(EXAMPLE), pl.read_csv(io.StringIO(outcome.out))
     assert scored.drop("score", "match").equals(given)
     np.testing.assert_array_equal(scored["score"], tm.score(given["name_a"], given["name_b"]))
@@ -47,6 +48,14 @@ def test_metrics_threshold_and_a_column_called_score(command):
     for metric in ("das", *tm.PAPER_METRICS):
         assert row[metric] == tm.similarity("Bergen", "Bergan", metric)
     assert "'score_2'" in outcome.err
+
+
+def test_a_first_row_that_may_be_data_is_reported(command):
+    Path("in.csv").write_text("Oslo,Oslo\nMoss,Moss\n")
+    assert "--no-header" in command("score", "in.csv").err
+    assert "--no-header" in command("score", "in.csv", "-c", "1", "2").err
+    outcome = command("score", "in.csv", "--no-header")
+    assert (outcome.out.count("true"), outcome.err) == (2, "")
 
 
 def test_a_header_alone(command):

@@ -34,6 +34,7 @@ class Contents:
     batches: Iterator[pl.DataFrame]
     layout: str | None = None
     title_lines: int = 0
+    has_header_row: bool = False
     # People edit text files and sheets, so these may have empty rows and columns as padding.
     may_have_padding: bool = True
     row_count: int | None = None

@@ -83,7 +83,7 @@ def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOption
     dialect = Dialect(sample.separator, is_quoted, len(header))
     rest = lines[-1] if len(lines) > sample.lines[first] else b""
     batches = _batches(chain([rest], blocks), dialect, skipped + sample.lines[first] + 1)
-    return Contents(header, batches, layout, skipped + at)
+    return Contents(header, batches, layout, skipped + at, first > at)
 
 
 def _utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:

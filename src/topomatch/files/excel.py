@@ -37,7 +37,7 @@ def read_excel(stream: IO[bytes], wanted: Sequence[str], options: ReadOptions) -
             texts = pl.DataFrame(list(map(_as_stored, texts, typed)))
     except fastexcel.FastExcelError as error:
         raise TableError(f"cannot read this workbook: {first_line(error)}") from None
-    return Contents(header, iter([texts]), layout, at, row_count=texts.height)
+    return Contents(header, iter([texts]), layout, at, first > at, row_count=texts.height)
 
 
 def _load(book: Any, sheet: str, **options: Any) -> pl.DataFrame:

@@ -15,6 +15,7 @@ import polars as pl
 from topomatch.atomic import check_replaceable_folder, whole_folder
 from topomatch.files.base import STANDARD_STREAM, ReadOptions, StrPath, TableError
 from topomatch.files.cells import listed
+from topomatch.files.overlap import made_ahead
 from topomatch.files.parts import Part, find_parts, is_partitioned
 from topomatch.files.reader import Table, naming, open_table
 from topomatch.files.writer import FORMATS, WriteOptions, check_output, output_format, write_table
@@ -130,7 +131,7 @@ def _part_to_file(
     threads: int | None,
 ) -> int:
     runner = InProcess(tool, threads)
-    return _to_file([part], output, job, reading, writing, runner, keys_stay_in_path=True)
+    return _to_file([part], output, job, reading, writing, runner, is_one_part=True)
 
 
 def _to_file(
@@ -141,7 +142,7 @@ def _to_file(
     writing: WriteOptions,
     runner: Runner,
     progress: Progress = lambda *_: None,
-    keys_stay_in_path: bool = False,
+    is_one_part: bool = False,
 ) -> int:
     rows = 0
     fraction: float | None = None
@@ -154,7 +155,8 @@ def _to_file(
             with open_table(part.path, job.wanted, reading, part.keys) as table:
                 first = first or table
                 work = job.bind(table)
-                dropped = table.key_columns if keys_stay_in_path else []
+                # In a folder of output, the keys stay in the path.
+                dropped = table.key_columns if is_one_part else []
                 for batch, rows_before, done in _slices(table, job.max_rows):
                     schema = schema or batch.schema
                     fraction = None if done is None else (number + done) / len(parts)
@@ -168,7 +170,9 @@ def _to_file(
             progress(fraction, f"{rows:,} rows")
             yield batch
 
-    with closing(tasks()) as pending:
+    # Ctrl-C could not end another thread's wait on a pipe, and a worker's other cores are taken.
+    reads_ahead = not is_one_part and all(os.path.isfile(part.path) for part in parts)
+    with closing(tasks()) as read, closing(made_ahead(read) if reads_ahead else read) as pending:
         results = counted(runner.results(pending))
         start = next(results)
         # Bounds and the like in one part's metadata do not hold for several.

@@ -32,6 +32,7 @@ def pair_columns(table: Table, asked: Sequence[str] | None) -> tuple[str, str]:
     with suppress(TableError):
         return pair_columns(table, NAME_COLUMNS)
     if len(table.columns) == 2:
+        table.report_header()
         return table.columns[0], table.columns[1]
     raise TableError(
         f"{table.name}: say which two columns hold the names, with --columns A B;"

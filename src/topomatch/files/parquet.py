@@ -1,10 +1,7 @@
 """Read and write Parquet a batch at a time."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from itertools import chain
-from queue import Full, Queue
 from typing import IO, cast
 
 import polars as pl
@@ -46,27 +43,17 @@ def _unreadable(error: Exception) -> TableError:
 def write_parquet(
     batches: Iterator[pl.DataFrame], file: IO[bytes], metadata: dict[str, str]
 ) -> None:
-    """Polars pulls its rows, so it writes in a thread of its own while this one makes them."""
+    """Polars draws on `batches` from threads of its own."""
     first = next(batches)
-    queue: Queue[pl.DataFrame | None] = Queue(maxsize=1)
-    rows = register_io_source(lambda *_: _drain(queue), schema=first.schema)
+    rows = register_io_source(lambda *_: chain([first], batches), schema=first.schema)
     sink = _Sink(file)
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(
-            rows.sink_parquet,
-            cast(IO[bytes], sink),
-            row_group_size=ROW_GROUP_ROWS,
-            metadata=metadata or None,
+    try:
+        rows.sink_parquet(
+            cast(IO[bytes], sink), row_group_size=ROW_GROUP_ROWS, metadata=metadata or None
         )
-        try:
-            for batch in chain([first], batches):
-                if not _offer(queue, batch, writing):
-                    break
-        finally:
-            _offer(queue, None, writing)
-    if sink.error:
-        raise sink.error
-    writing.result()
+    finally:
+        if sink.error:
+            raise sink.error from None
 
 
 class _Sink:
@@ -85,18 +72,3 @@ class _Sink:
 
     def flush(self) -> None:
         """The file's owner flushes it."""
-
-
-def _drain(queue: Queue[pl.DataFrame | None]) -> Iterator[pl.DataFrame]:
-    while (batch := queue.get()) is not None:
-        yield batch
-
-
-def _offer(queue: Queue[pl.DataFrame | None], batch: pl.DataFrame | None, taker: Future) -> bool:
-    """Wait for room in the queue, unless the writer has failed and will never make any."""
-    while True:
-        with suppress(Full):
-            queue.put(batch, timeout=0.05)
-            return not taker.done()
-        if taker.done():
-            return False

@@ -71,7 +71,17 @@ class Table:
     def column(self, name: str) -> str:
         """The column that a user means by `name`: its name in any case, or its position from 1."""
         with naming(self.name):
-            return self.columns[column_position(self._header, name)]
+            position = column_position(self._header, name)
+        if name.isdecimal() and self._header[position] != name:
+            self.report_header()
+        return self.columns[position]
+
+    def report_header(self) -> None:
+        """For when no name of a column has confirmed that the first row is a header."""
+        if self._contents.has_header_row:
+            log.warning(
+                f"{self.name}: took the first row for the header; give --no-header if it is data"
+            )
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows in order, a few megabytes at a time. There is always at least one batch."""

@@ -9,6 +9,7 @@ import polars as pl
 from topomatch import engine
 from topomatch.columns import as_column
 from topomatch.files import cells
+from topomatch.files.base import log
 from topomatch.files.jobs import Work
 from topomatch.files.labelled import NAME_COLUMNS, pair_columns
 from topomatch.files.reader import Table
@@ -49,6 +50,8 @@ class Scoring:
     ) -> pl.DataFrame:
         a, b = (as_column(cells.names(batch.get_column(name), rows_before)) for name in columns)
         score = pl.Series(model.score(a, b, threads=threads), nan_to_null=True)
+        if score.has_nulls():
+            log.warning("rows that lack a name were kept, with no score")
         added = {"score": score, "match": score >= self.threshold}
         if self.metrics:
             values = engine.run(a, b, [engine.metric_stage(self.metrics)], threads=threads)

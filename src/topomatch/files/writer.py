@@ -7,14 +7,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 
-from topomatch.atomic import check_writable, is_stream, whole_file
+from topomatch.atomic import check_writable, is_stream, whole_file, write_through
 from topomatch.files.base import STANDARD_STREAM, StrPath, TableError, counted, first_line, log
 from topomatch.files.excel import write_excel
+from topomatch.files.overlap import used_behind
 from topomatch.files.parquet import write_parquet
 
 FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".txt": "tsv"}
@@ -44,17 +46,25 @@ def write_table(
     options = options or WriteOptions()
     format, is_gzip = output_format(path, options.format)
     frames = iter([batches] if isinstance(batches, pl.DataFrame) else batches)
+    escaped = 0
     with _open_output(path) as file:
         try:
             if format == "parquet":
-                write_parquet(frames, file, options.metadata)
+                used_behind(partial(write_parquet, file=file, metadata=options.metadata), frames)
             elif format == "xlsx":
                 write_excel(map(_flattened, frames), file)
             else:
-                _write_text(map(_flattened, frames), file, format, is_gzip, options)
+                write = partial(_write_text, file, format, is_gzip, options)
+                # Ctrl-C could not end another thread's wait on a pipe.
+                escaped = used_behind(write, frames) if file.seekable() else write(frames)
         except pl.exceptions.PolarsError as error:
             raise TableError(f"cannot write {path or 'the output'}: {first_line(error)}") from None
         file.flush()
+    if escaped:
+        log.warning(
+            f"put ' before {counted(escaped, 'cell')} that a spreadsheet would run as a formula;"
+            " --no-escape turns this off"
+        )
 
 
 def output_format(path: StrPath | None, asked: str | None) -> tuple[str, bool]:
@@ -117,12 +127,13 @@ def _flattened(batch: pl.DataFrame) -> pl.DataFrame:
 
 
 def _write_text(
-    batches: Iterator[pl.DataFrame],
     file: IO[bytes],
     format: str,
     is_gzip: bool,
     options: WriteOptions,
-) -> None:
+    batches: Iterator[pl.DataFrame],
+) -> int:
+    """Returns the number of cells escaped."""
     is_bare = options.bare and format == "tsv"
     escaped = 0
 
@@ -147,18 +158,14 @@ def _write_text(
             compression="gzip" if is_gzip else "uncompressed",
             compression_level=GZIP_LEVEL if is_gzip else None,
         )
-        file.write(buffer.getbuffer())
+        write_through(file, buffer.getbuffer())
 
-    for number, batch in enumerate(batches):
+    for number, batch in enumerate(map(_flattened, batches)):
         if number == 0 and not is_bare:
             header = [[name or None for name in batch.columns]]
             write(pl.DataFrame(header, dict.fromkeys(batch.columns, pl.String), orient="row"))
         write(batch)
-    if escaped:
-        log.warning(
-            f"put ' before {counted(escaped, 'cell')} that a spreadsheet would run as a formula;"
-            " --no-escape turns this off"
-        )
+    return escaped
 
 
 def _escape_formulas(column: pl.Series) -> tuple[pl.Series, int]:
