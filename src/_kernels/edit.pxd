@@ -9,13 +9,23 @@ cdef inline word edit_distance(
 ) noexcept nogil:
     """The distance, which a margin does not change. `carries` has room for 3 words a row."""
     if shape.words == 1:  # the same call, so that the compiler drops the carries from this copy
-        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False)
-    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True)
+        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False, True)
+    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True, True)
+
+
+cdef inline word edit_distance_to_one(
+    const word* rows, Shape shape, word a_length, bint swaps, word* carries
+) noexcept nogil:
+    """The same where every b has the shape's height."""
+    cdef word b_length = splat(a_length, shape.height)
+    if shape.words == 1:
+        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False, False)
+    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True, False)
 
 
 cdef inline word _edit_distance(
     const word* rows, Shape shape, word a_length, word b_length, bint swaps, word* carries,
-    bint is_long,
+    bint is_long, bint is_ragged,
 ) noexcept nogil:
     # Bit i of `rises` (`falls`) says that the table's value goes up (down) by one from a[:i] to
     # a[:i + 1]. `gains` and `drops` say the same from one row to the next, and `level` that
@@ -26,7 +36,7 @@ cdef inline word _edit_distance(
     cdef word last_rises, last_falls, rows_left, is_last, in_a
     cdef word gain_in = zero + 1, drop_in = zero, swap_in = zero
     cdef int j, w
-    for w in range(shape.words):
+    for w in range(shape.words if is_long else 1):
         rises = ~zero
         last_rises = equal(b_length, zero)
         falls = last_falls = level = previous = zero
@@ -50,10 +60,13 @@ cdef inline word _edit_distance(
             gains = (gains + gains) | gain_in
             rises = (drops + drops) | drop_in | ~(level | gains)
             falls = gains & level
-            rows_left -= 1
-            is_last = equal(rows_left, zero)
-            last_rises |= rises & is_last
-            last_falls |= falls & is_last
+            if is_ragged:
+                rows_left -= 1
+                is_last = equal(rows_left, zero)
+                last_rises |= rises & is_last
+                last_falls |= falls & is_last
+        if not is_ragged:
+            last_rises, last_falls = rises, falls
         in_a = low_bits(a_length - splat(zero, w * bits_in(zero)))
         distance += count_bits(last_rises & in_a) - count_bits(last_falls & in_a)
         rows += shape.stride

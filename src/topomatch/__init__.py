@@ -13,6 +13,7 @@ from topomatch.pairwise import features, similarity
 
 if TYPE_CHECKING:
     from topomatch.explanation import explain
+    from topomatch.matrices import score_matrix, similarity_matrix
     from topomatch.search import Gazetteer
     from topomatch.training import train
 
@@ -28,7 +29,9 @@ __all__ = [
     "info",
     "metrics",
     "score",
+    "score_matrix",
     "similarity",
+    "similarity_matrix",
     "train",
 ]
 
@@ -36,6 +39,8 @@ __all__ = [
 _LAZY = {
     "explain": "topomatch.explanation",
     "Gazetteer": "topomatch.search",
+    "score_matrix": "topomatch.matrices",
+    "similarity_matrix": "topomatch.matrices",
     "train": "topomatch.training",
 }
 

@@ -78,12 +78,17 @@ def run(
     digit. `dtype` is float64 or float32.
     """
     check_threads(threads)
-    is_double = np.dtype(dtype) == np.float64
-    if not is_double and np.dtype(dtype) != np.float32:
+    a, b = as_column(a), as_column(b)
+    return driver.run(a, b, stages, predictor, is_double(dtype), lambda: resolve_threads(threads))
+
+
+def is_double(dtype: DTypeLike) -> bool:
+    """Tells float64 from float32, and refuses any other type."""
+    if dtype is np.float64 or dtype is np.float32:
+        return dtype is np.float64
+    if np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
-    return driver.run(
-        as_column(a), as_column(b), stages, predictor, is_double, lambda: resolve_threads(threads)
-    )
+    return np.dtype(dtype) == np.float64
 
 
 def predict(matrix: ArrayLike, predictor: Predictor, threads: int | None = None) -> np.ndarray:

@@ -13,6 +13,14 @@ def run(
     is_double: bool,
     count_threads: Callable[[], int],
 ) -> np.ndarray: ...
+def run_one(
+    a: Column,
+    b: Column,
+    stage: Stage,
+    dtype: np.dtype,
+    missing: float | None,
+    count_threads: Callable[[], int],
+) -> np.ndarray: ...
 def predict(
     features: np.ndarray, predictor: Predictor, count_threads: Callable[[], int]
 ) -> np.ndarray: ...

@@ -1,0 +1,1 @@
+"""Stand-ins for other libraries' modules: `from topomatch.compat import process`."""

@@ -1,0 +1,99 @@
+"""Which of RapidFuzz's scorers and settings the kernels reproduce exactly."""
+
+import functools
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
+
+from topomatch._kernels.forms import KINDS, FormStage
+from topomatch.columns import MAX_NAME_LENGTH
+from topomatch.engine import metric_stage, resolve_threads
+
+# With this, every score fits the 32 bits through which the kernels round to an integer type.
+_LARGEST_MULTIPLIER = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    metric: str
+    kind: str
+    default_kwargs: dict[str, Any]
+
+    @property
+    def counts_edits(self) -> bool:
+        return self.metric.endswith("levenshtein")
+
+    @property
+    def gives_integers(self) -> bool:
+        return self.counts_edits and not self.kind.startswith("normalized")
+
+
+class Plan(NamedTuple):
+    stage: FormStage
+    dtype: np.dtype
+    missing: float | None  # the score of a missing name, or None where that is an error
+    count_threads: Callable[[], int]
+    longest_mean: tuple[int, int]  # past this mean length RapidFuzz is quicker: pairs, matrix
+
+
+SCORERS = {
+    getattr(module, kind): Scorer(metric, kind, default_kwargs)
+    for module, metric, default_kwargs in (
+        (OSA, "damerau_levenshtein", {}),
+        (Levenshtein, "levenshtein", {"weights": (1, 1, 1)}),
+        (Jaro, "jaro", {}),
+        (JaroWinkler, "jaro_winkler", {"prefix_weight": 0.1}),
+    )
+    for kind in KINDS
+    # RapidFuzz's pure Python build has no such capsule, and rounds differently.
+    if hasattr(getattr(module, kind), "_RF_Scorer")
+}
+
+
+def is_supported(dtype: np.dtype) -> bool:
+    return dtype.isnative and (dtype.kind in "iu" or dtype.char in "fd")
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def make_plan(
+    scorer: Scorer, cutoff: Any, hint: Any, multiplier: Any, dtype: Any, workers: Any
+) -> Plan | None:
+    """None for settings that are RapidFuzz's to carry out, or to refuse."""
+    number, largest = (numbers.Integral, 2**31) if scorer.gives_integers else (numbers.Real, 1)
+    default_dtype = np.uint32 if scorer.gives_integers else np.float32
+    dtype = np.dtype(default_dtype if dtype is None else dtype)
+    if not (
+        all(score is None or _is_within(score, number, 0, largest) for score in (cutoff, hint))
+        and _is_within(multiplier, number, 0, _LARGEST_MULTIPLIER)
+        and _is_within(workers, numbers.Integral, -(2**31), 2**31 - 1)
+        and is_supported(dtype)
+    ):
+        return None
+
+    cutoff, multiplier = None if cutoff is None else float(cutoff), float(multiplier)
+    worst = beyond = 1.0 if scorer.kind.endswith("distance") else 0.0
+    if scorer.gives_integers and scorer.kind == "distance" and cutoff is not None:
+        beyond = cutoff + 1
+    metric = metric_stage((scorer.metric,))
+    return Plan(
+        FormStage(metric, scorer.metric, scorer.kind, cutoff, beyond, multiplier),
+        dtype,
+        None if scorer.gives_integers else worst * multiplier,
+        functools.partial(resolve_threads, max(int(workers), -1) or 1),
+        _longest_mean(scorer, has_cutoff=cutoff is not None),
+    )
+
+
+def _is_within(value: Any, number: Any, least: float, most: float) -> bool:
+    return bool(isinstance(value, number) and least <= value <= most)
+
+
+def _longest_mean(scorer: Scorer, has_cutoff: bool) -> tuple[int, int]:
+    """RapidFuzz has wider lanes for long strings, and stops early at a cutoff on edits."""
+    if not scorer.counts_edits:
+        return MAX_NAME_LENGTH, MAX_NAME_LENGTH
+    return 24 if has_cutoff else 256, 64
