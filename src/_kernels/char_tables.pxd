@@ -4,7 +4,7 @@ from libc.stdint cimport uint32_t
 from matches cimport CODE_POINTS
 from stage cimport char_t
 from tokens cimport (
-    CAPITAL, DROPPED, END_OF_NAME, EXPANDS, LAST, MAX_EXPANSION, SEPARATOR, TRAIT_SHIFT,
+    END_OF_NAME, ENDS_ABBREVIATION, LAST, MAX_EXPANSION, RESIZES, SEPARATOR, TRAIT_SHIFT, WESTERN,
 )
 
 cdef extern from "Python.h":
@@ -18,17 +18,18 @@ cdef enum:
     MOST_EXPANSIONS = 16384  # Hangul's 11,172 syllables, and a few dozen others
 
 
-cdef inline uint32_t _entry(char_t c, char_t replacement, uint32_t traits) noexcept:
-    return (c ^ replacement) | traits << TRAIT_SHIFT
+cdef inline uint32_t _marked(char_t c, uint32_t traits) noexcept:
+    if c < 0x370 or 0x1E00 <= c < 0x1F00 or 0x2000 <= c < 0x2100:
+        traits |= 0 if traits & SEPARATOR else WESTERN
+    return c | traits << TRAIT_SHIFT
 
 
 cdef inline void mark_spaces(uint32_t* entries) noexcept:
-    """Zeroed entries become the table of str.split()."""
+    """Zeroed entries become the table of str.split(), which the others build on."""
     cdef char_t c
     for c in range(LAST_SPACE + 1):
-        if Py_UNICODE_ISSPACE(c):
-            entries[c] = _entry(c, 32, DROPPED | SEPARATOR)
-    entries[<int>END_OF_NAME] = _entry(END_OF_NAME, 32, DROPPED | SEPARATOR | LAST)
+        entries[c] = c ^ (_marked(32, SEPARATOR) if Py_UNICODE_ISSPACE(c) else _marked(c, 0))
+    entries[<int>END_OF_NAME] = END_OF_NAME ^ _marked(32, SEPARATOR | LAST)
 
 
 cdef inline void mark_lower_case(uint32_t* entries) noexcept:
@@ -36,37 +37,40 @@ cdef inline void mark_lower_case(uint32_t* entries) noexcept:
     for c in range(<char_t>CASED_PLANES):
         lower = Py_UNICODE_TOLOWER(c)
         if lower != c:
-            entries[c] = _entry(c, lower, 0)
+            entries[c] = c ^ _marked(lower, 0)
 
 
-cdef inline int mark_davis(uint32_t* entries, char_t* expansions) except -1:
+cdef inline int mark_davis(uint32_t* entries, uint32_t* expansions) except -1:
     """Decomposes, drops non-spacing marks, splits on dashes, lower-cases and notes capitals."""
     from unicodedata import category, normalize
 
     cdef char_t c
-    cdef int k, expanded = 0
+    cdef uint32_t marked, traits
+    cdef int k, expanded = 1  # the first expansion is the empty one
     cdef str letters
     for c in range(<char_t>CODE_POINTS):
         if not Py_UNICODE_ISPRINTABLE(c) or Py_UNICODE_ISSPACE(c):
             continue
         letters = ""
         for part in normalize("NFD", <Py_UCS4>c):
-            kind = category(part)
-            if kind != "Mn":
+            if category(part) != "Mn":
                 letters += part
         if not letters:
-            entries[c] = _entry(c, 32, DROPPED)
+            marked = RESIZES << TRAIT_SHIFT
         elif len(letters) > 1:
             if len(letters) > MAX_EXPANSION or expanded == MOST_EXPANSIONS:
                 raise RuntimeError(f"no room for the decomposition of U+{c:04X}")
             for k in range(len(letters)):
-                expansions[expanded * MAX_EXPANSION + k] = Py_UNICODE_TOLOWER(letters[k])
-            entries[c] = _entry(0, expanded, EXPANDS)
+                expansions[expanded * MAX_EXPANSION + k] = _marked(
+                    Py_UNICODE_TOLOWER(letters[k]), 0
+                )
+            marked = expanded | RESIZES << TRAIT_SHIFT
             expanded += 1
-        elif kind == "Pd":
-            entries[c] = _entry(c, 32, DROPPED | SEPARATOR)
+        elif category(letters) == "Pd":
+            marked = _marked(32, SEPARATOR)
         else:
-            entries[c] = _entry(
-                c, Py_UNICODE_TOLOWER(letters[0]), CAPITAL if category(letters) == "Lu" else 0
-            )
+            traits = ENDS_ABBREVIATION if letters == "." or category(letters) == "Lu" else 0
+            marked = _marked(Py_UNICODE_TOLOWER(letters[0]), traits)
+        if marked != c:
+            entries[c] = c ^ marked
     return 0

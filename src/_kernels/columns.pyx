@@ -16,13 +16,19 @@ from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from decode cimport LATIN1, Span, decode
 from libc.stdint cimport int64_t, uint8_t
-from source cimport DAMAGED, MAX_BYTES, NOT_TEXT, NO_FAULT, TOO_LONG, Reader, Source
+from source cimport (
+    DAMAGED, MAX_BYTES, NOT_TEXT, NO_FAULT, STREAM_BYTES, TOO_LONG, Reader, Source,
+)
 from stage cimport BATCH, MAX_LENGTH, SIDE_CHARS, SLACK, Text, batch_load, char_t
+from utf8 cimport Picks, decode_utf8, list_picks
 from words cimport prefetch
 
 cnp.import_array()
 
 MAX_NAME_LENGTH = MAX_LENGTH
+
+cdef Picks picks
+list_picks(&picks)
 
 
 class NameTooLongError(ValueError):
@@ -66,6 +72,8 @@ cdef inline int locate_run(
         if <size_t>row >= <size_t>chunk.rows:
             return i
         found = locate(&chunk, layout, row, allocator, &spans[i])
+        if found == NO_FAULT and spans[i].size > MAX_BYTES:
+            found = TOO_LONG
         if found == NO_FAULT:
             if layout != OBJECTS:
                 prefetch(spans[i].start)
@@ -104,25 +112,30 @@ cdef int locate_rows(
     return i
 
 
-cdef int decode_rows(
-    Reader* reader, const Span* spans, Py_ssize_t first, int count, Text* texts
-) noexcept nogil:
-    cdef char_t* free = &reader.chars[SLACK + MAX_BYTES + SIDE_CHARS]
-    cdef Py_ssize_t length, load = 0
+cdef int decode_units(Reader* reader, const Span* spans, int count, Text* texts) noexcept nogil:
+    cdef char_t* free = &reader.chars[<int>STREAM_BYTES]
     cdef int i
     for i in range(count):
-        length = spans[i].size
-        if length <= MAX_BYTES:
-            length = decode(spans[i], free, reader.copy)
-        if <size_t>length > MAX_LENGTH:
-            reader.fault, reader.fault_row = DAMAGED if length < 0 else TOO_LONG, first + i
-            return 0
-        load += batch_load(length)
-        if load > SIDE_CHARS:
+        if free < &reader.chars[MAX_BYTES + SLACK]:
             return i
-        free -= length
-        texts[i] = Text(free, length)
+        texts[i].length = decode(spans[i], free, reader.copy)
+        free -= spans[i].size
+        texts[i].chars = free
     return count
+
+
+cdef int count_fitting(Reader* reader, Py_ssize_t first, int count, Text* texts) noexcept nogil:
+    """How many of the decoded names fit in a batch."""
+    cdef Py_ssize_t load = 0
+    cdef int i, fitting = 0
+    for i in range(count):
+        if <size_t>texts[i].length > MAX_LENGTH:
+            reader.fault = DAMAGED if texts[i].length < 0 else TOO_LONG
+            reader.fault_row = first + i
+            return 0
+        load += batch_load(texts[i].length)
+        fitting += load <= SIDE_CHARS
+    return fitting
 
 
 cdef int read(
@@ -136,7 +149,11 @@ cdef int read(
     if view.string_dtype:
         allocator = NpyString_acquire_allocator(view.string_dtype)
     count = locate_rows(view, allocator, reader, first, count, spans)
-    count = decode_rows(reader, spans, first, count, texts)
+    if view.chunks.layout in (OBJECTS, FIXED_WIDTH):
+        count = decode_units(reader, spans, count, texts)
+    else:
+        count = decode_utf8(reader, &picks, spans, count, texts)
+    count = count_fitting(reader, first, count, texts)
     if allocator:
         NpyString_release_allocator(allocator)
     while reader.missing_count and reader.missing[reader.missing_count - 1] >= count:

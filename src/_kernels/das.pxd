@@ -1,9 +1,9 @@
 """Kılınç's DAS and its three stages, on lower-cased tokens."""
 
 from libc.stdint cimport uint32_t
-from stage cimport NAME_TOKENS, Text, char_t
+from stage cimport MAX_LENGTH, NAME_TOKENS, Text, char_t
 from token_metrics cimport TokenBatch, TokenPair
-from tokens cimport Name, Token, first_difference, unspaced
+from tokens cimport Name, Token, append, first_difference, text_of
 from words cimport equal_bits, lowest_index, popcount
 
 ctypedef struct DasSettings:
@@ -93,19 +93,32 @@ cdef inline double _name_credit(Name a, Name b, double k) noexcept nogil:
     return a_sum + b_sum
 
 
+cdef inline Text _unspaced(Name name, char_t* room) noexcept nogil:
+    cdef char_t* end = room
+    cdef int i
+    if name.count == 1:
+        return text_of(name.tokens[0])
+    for i in range(name.count):
+        end = append(end, name.tokens[i].chars, name.tokens[i].length)
+    return Text(room, end - room)
+
+
 cdef inline void das_stages(
-    TokenBatch* batch, DasSettings settings,
-    double* word_stage, double* sentence_stage, double* name_stage, double* das,
+    TokenBatch* batch, DasSettings settings, double** results
 ) noexcept nogil:
-    """Any of the results may be NULL."""
+    """`results` are the word, sentence and name stages, then DAS. Any may be NULL."""
+    cdef double* word_stage = results[0]
+    cdef double* sentence_stage = results[1]
+    cdef double* name_stage = results[2]
+    cdef double* das = results[3]
     cdef TokenPair pair
     cdef Text a, b
     cdef double credit = 0, word = 0, sentence = 0, name = 0, total, gate
     cdef bint is_single
     cdef int i
-    for i in range(batch.count):
+    for i in range(batch.alike):
         pair = batch.pairs[i]
-        a, b = unspaced(pair.a), unspaced(pair.b)
+        a, b = _unspaced(pair.a, batch.room), _unspaced(pair.b, &batch.room[2 * MAX_LENGTH])
         total = a.length + b.length
         is_single = pair.a.count + pair.b.count == 2
         if word_stage or das or (name_stage and is_single):

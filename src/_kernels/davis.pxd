@@ -5,23 +5,21 @@ from libc.stdint cimport uint8_t
 from measures cimport OSA
 from stage cimport BATCH, NAME_TOKENS
 from token_metrics cimport TokenBatch, best_token_matches, sort_tokens, sorted_jaro_winkler
-from tokens cimport CAPITAL, Name, Token, Tokens, first_difference
+from tokens cimport ENDS_ABBREVIATION, MAY_ABBREVIATE, Name, Token, Tokens, first_difference
 
 
 cdef inline int _stem_length(const Tokens* tokens, Token token) noexcept nogil:
     """Zero unless the token is an abbreviation."""
-    cdef bint is_capital = (tokens.traits[token.chars - &tokens.chars[0]] & CAPITAL) != 0
-    cdef bint is_dotted = token.chars[token.length - 1] == 46
-    return (token.length - 1) * is_dotted + ((token.length == 1) & is_capital)
+    if token.chars[token.length - 1] == 46:
+        return token.length - 1
+    cdef uint8_t traits = tokens.traits[token.chars - &tokens.chars[0]]
+    return token.length == 1 and traits & ENDS_ABBREVIATION != 0
 
 
-cdef inline bint _mark(const Tokens* tokens, Name name, uint8_t* is_short) noexcept nogil:
-    cdef bint found = False
+cdef inline void _mark(const Tokens* tokens, Name name, uint8_t* is_short) noexcept nogil:
     cdef int i
     for i in range(name.count):
         is_short[i] = _stem_length(tokens, name.tokens[i]) != 0
-        found |= is_short[i]
-    return found
 
 
 cdef inline void _expand(
@@ -54,7 +52,9 @@ cdef inline void davis_de_salles(TokenBatch* batch, Jobs* jobs, double* results)
     cdef int i, row
     for i in range(batch.count):
         a, b = batch.pairs[i].a, batch.pairs[i].b
-        if _mark(&batch.tokens, a, a_short) | _mark(&batch.tokens, b, b_short):
+        if (a.holds | b.holds) & MAY_ABBREVIATE:
+            _mark(&batch.tokens, a, a_short)
+            _mark(&batch.tokens, b, b_short)
             _expand(&batch.tokens, a, a_short, b, b_short)
             _expand(&batch.tokens, b, b_short, a, a_short)
     sort_tokens(batch)
@@ -62,4 +62,4 @@ cdef inline void davis_de_salles(TokenBatch* batch, Jobs* jobs, double* results)
     best_token_matches(batch, jobs, OSA, NULL, soft)
     for i in range(batch.count):
         row = batch.pairs[i].row
-        results[row] = (soft[row] + results[row]) / 2.0
+        results[row] = ((soft[row] if i < batch.alike else 0) + results[row]) / 2.0

@@ -41,45 +41,61 @@ cdef inline word jaro_matches(
     const word* rows, Shape shape, word a_length, word b_length, word* in_order
 ) noexcept nogil:
     """Counts the matches of texts up to LANE_LENGTH. The lengths leave out the margin."""
+    if shape.words == 1:  # the same call, so that the compiler drops what links the words
+        return _jaro_matches(rows, shape, a_length, b_length, in_order, False)
+    return _jaro_matches(rows, shape, a_length, b_length, in_order, True)
+
+
+cdef inline word _jaro_matches(
+    const word* rows, Shape shape, word a_length, word b_length, word* in_order, bint is_long
+) noexcept nogil:
     cdef word zero = splat(a_length, 0)
     cdef word reach = not_negative((a_length >> 1) - 1) + 1
-    cdef word matched = zero
-    cdef word[LANE_ROWS] waiting  # the mask of "b[j] has no partner yet"
-    cdef word[LANE_ROWS] paired
+    cdef word[LANE_ROWS] alone  # the mask of "b[j] has no partner"
     cdef word[LANE_WORDS] taken
-    cdef word window, free, choices, lowest, agree, b_left = b_length
+    cdef word window, free, choices, lowest, agree, b_left, to_edge
+    cdef word matched = zero, ordered = zero
     cdef int j, w, start, height = shape.height - 2 * shape.margin
+    cdef int words = shape.words if is_long else 1
     cdef const word* row = rows + shape.margin
 
-    for j in range(height):
-        waiting[j] = paired[j] = less(zero, b_left)
-        b_left -= 1
-    for w in range(shape.words):
+    for w in range(words):
         start = w * bits_in(zero) - shape.margin  # the position in a of this word's bit 0
-        taken[w] = low_bits(a_length - splat(zero, start))
-        if start < 0:
-            taken[w] &= ~(zero + 1)
-        free = taken[w]
-        window = low_bits(reach - splat(zero, start + 1))
+        taken[w] = free = low_bits(a_length - splat(zero, start)) & ~splat(zero, start < 0)
+        to_edge = reach - splat(zero, start + 1)
+        window, b_left = low_bits(to_edge), b_length
         for j in range(height):
-            window = window + window - less(splat(zero, max(j - start, start - j)), reach)
-            choices = row[w * shape.stride + j] & window & waiting[j] & free
+            # Bit 0 is in the window for the rows less than `reach` from its position.
+            to_edge += 1
+            window += window
+            if w == 0:
+                window -= less(to_edge, reach + reach)
+            else:
+                window -= less(to_edge, reach + reach) & less(zero, to_edge)
+            choices = row[w * shape.stride + j] & window & free
+            if shape.margin:
+                choices &= less(zero, b_left)
+                b_left -= 1
+            if w == 0:
+                alone[j] = is_zero(choices)
+            else:
+                choices &= alone[j]
+                alone[j] &= is_zero(choices)
             free ^= choices & -choices
-            waiting[j] &= is_zero(choices)
         taken[w] ^= free
         matched += count_bits(taken[w])
 
-    # Give the taken positions of a, lowest first, to the paired rows in turn.
-    in_order[0] = zero
-    for w in range(shape.words):
-        free = taken[w]
-        agree = zero
+    # Give the taken positions of a, lowest first, to the rows with a partner in turn.
+    for w in range(words):
+        free, agree = taken[w], zero
         for j in range(height):
-            lowest = free & -free & paired[j] & ~waiting[j]
+            lowest = free & -free & ~alone[j]
             agree |= lowest & row[w * shape.stride + j]
             free ^= lowest
-            paired[j] &= is_zero(lowest)
-        in_order[0] += count_bits(agree)
+            if is_long:
+                alone[j] |= ~is_zero(lowest)
+        ordered += count_bits(agree)
+    in_order[0] = ordered
     return matched
 
 

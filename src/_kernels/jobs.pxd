@@ -11,7 +11,7 @@ JARO_LENGTH when only Jaro and Jaro-Winkler are wanted.
 
 from grams cimport GRAM_KINDS, GRAM_SETS, distinct_grams, shared_grams
 from jaro cimport long_jaro, text_prefix, winkler_boost
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy, memset
 from matches cimport (
     CODE_POINTS, LANE_LENGTH, LANE_ROWS, LANE_WORDS, WIDE_LENGTH, WIDE_ROWS, WIDE_WORDS, Shape,
@@ -26,7 +26,7 @@ from words cimport LANES, lanes, lowest_index, transpose_texts
 
 cdef enum:
     QUEUE = 1024
-    SIZE_CLASSES = 32 * ((LANE_LENGTH >> 3) + 1)  # those that fit in a lane
+    SIZE_CLASSES = 32 * ((LANE_LENGTH >> 3) + 1)
     FEWEST_IN_LANES = 3  # below this, one pair at a time is quicker
     # Davis's metric can grow each letter of a name to the whole of the other name.
     JARO_LENGTH = NAME_TOKENS * (WIDE_LENGTH + 1)
@@ -37,15 +37,21 @@ ctypedef struct Job:
     int32_t longer_length
     int32_t shorter_length
     int32_t target
-    int32_t size_class
 
 ctypedef struct Jobs:
     int count
     int wanted
     bint keeps_best  # results keep the largest score sent to them, not the last
     double* results[MEASURES]
-    Job queue[QUEUE]
-    uint16_t order[QUEUE + LANES]
+    Job queue[QUEUE + 4]
+    uint16_t size_classes[QUEUE + 4]
+    uint16_t places[QUEUE + 4]
+    # The queue in order of size, a field at a time, so that a group is a slice of each.
+    const char_t* longer[LANES + QUEUE]
+    const char_t* shorter[LANES + QUEUE]
+    uint16_t longer_lengths[LANES + QUEUE]
+    uint16_t shorter_lengths[LANES + QUEUE]
+    int32_t targets[LANES + QUEUE]
     # The rest serves pairs that go one at a time.
     int32_t position_of[CODE_POINTS]
     char_t padded[2][WIDE_LENGTH + 2]
@@ -68,86 +74,121 @@ cdef inline void jobs_want(Jobs* jobs, int measure, double* results) noexcept no
 
 
 cdef inline void jobs_add(Jobs* jobs, Text a, Text b, int target) noexcept nogil:
-    cdef Job* job = &jobs.queue[jobs.count]
+    jobs.count = jobs_push(jobs, jobs.count, a, b, target)
+
+
+cdef inline int jobs_push(Jobs* jobs, int count, Text a, Text b, int target) noexcept nogil:
+    """jobs_add for a tight loop that keeps the count itself, and sets it before the run."""
     # Swap by arithmetic: which text is longer cannot be predicted.
     cdef size_t swap = (<size_t>a.chars ^ <size_t>b.chars) & -<size_t>(a.length < b.length)
     cdef int longer = max(a.length, b.length), shorter = a.length + b.length - longer
+    cdef Job* job = &jobs.queue[count]
     job.longer = <const char_t*>(<size_t>a.chars ^ swap)
     job.shorter = <const char_t*>(<size_t>b.chars ^ swap)
-    job.longer_length = longer
-    job.shorter_length = shorter
-    job.target = target
-    job.size_class = min(((longer + 7) >> 3) * 32 + min(shorter, 31), SIZE_CLASSES)
-    jobs.count += 1
-    if jobs.count == QUEUE:
-        jobs_run(jobs)
+    job.longer_length, job.shorter_length, job.target = longer, shorter, target
+    if longer > LANE_LENGTH:
+        _run_one(jobs, job)
+        return count
+    jobs.size_classes[count] = ((longer + 7) >> 3) * 32 + min(shorter, 31)
+    if count + 1 < QUEUE:
+        return count + 1
+    jobs.count = QUEUE
+    jobs_run(jobs)
+    return 0
 
 
 cdef inline void jobs_run(Jobs* jobs) noexcept nogil:
-    cdef int i, in_lanes = 0
-    if jobs.count >= FEWEST_IN_LANES:
-        in_lanes = _sort_by_size(jobs)
-        for i in range(in_lanes, jobs.count):
-            _run_one(jobs, &jobs.queue[jobs.order[i]])
-    else:
+    cdef int i, spare = -jobs.count & (LANES - 1)
+    if jobs.count < FEWEST_IN_LANES:
         for i in range(jobs.count):
             _run_one(jobs, &jobs.queue[i])
-    # Groups are cut from the long end, so that the part-filled one is the cheapest.
-    while in_lanes > 0:
-        i = max(in_lanes - LANES, 0)
-        _run_group(jobs, &jobs.order[i], in_lanes - i)
-        in_lanes = i
+    else:
+        _sort_by_size(jobs, spare)
+        for i in range((spare + jobs.count) // LANES):
+            _run_group(jobs, i * LANES)
     jobs.count = 0
 
 
-cdef inline int _sort_by_size(Jobs* jobs) noexcept nogil:
-    """Orders the queue so that a group's texts are alike in length; says how many fit in lanes."""
-    cdef uint16_t[SIZE_CLASSES + 1] starts
-    cdef int i, size_class, total = 0, in_lanes
+cdef inline void _sort_by_size(Jobs* jobs, int spare) noexcept nogil:
+    """A counting sort, which makes a group's texts alike in length.
+
+    The first `spare` places repeat the smallest job. Numbers that become a store's address are
+    read four at a time: cloud processors hold back every later load until that address is known.
+    """
+    cdef uint16_t[SIZE_CLASSES] starts
+    cdef uint64_t four
+    cdef const Job* job
+    cdef int i, k, place, count = jobs.count, total = spare
     memset(starts, 0, sizeof(starts))
-    for i in range(jobs.count):
-        starts[jobs.queue[i].size_class] += 1
-    in_lanes = jobs.count - starts[<int>SIZE_CLASSES]
-    size_class = 0
-    while total < jobs.count:
-        starts[size_class], total = total, total + starts[size_class]
-        size_class += 1
-    for i in range(jobs.count):
-        size_class = jobs.queue[i].size_class
-        jobs.order[starts[size_class]] = i
-        starts[size_class] += 1
-    return in_lanes
+    for k in range(4):
+        jobs.size_classes[count + k] = SIZE_CLASSES - 1
+    for i in range(0, count, 4):
+        memcpy(&four, &jobs.size_classes[i], 8)
+        for k in range(4):
+            place = <uint16_t>(four >> 16 * k)
+            jobs.places[i + k] = starts[place]
+            starts[place] += 1
+    i = 0
+    while total < spare + count:
+        starts[i], total = total, total + starts[i]
+        i += 1
+    for i in range(count):
+        jobs.places[i] += starts[jobs.size_classes[i]]
+    for k in range(4):
+        jobs.places[count + k] = spare + count
+    for i in range(0, count, 4):
+        memcpy(&four, &jobs.places[i], 8)
+        for k in range(4):
+            place, job = <uint16_t>(four >> 16 * k), &jobs.queue[i + k]
+            _place(jobs, place, job[0])
+    for i in range(spare):
+        _place(jobs, i, _job_at(jobs, spare))
 
 
-cdef inline void _run_group(Jobs* jobs, const uint16_t* members, int count) noexcept nogil:
-    cdef const char_t* a_texts[LANES]
-    cdef const char_t* b_texts[LANES]
-    cdef int32_t[LANES] targets
+cdef inline void _place(Jobs* jobs, size_t place, Job job) noexcept nogil:
+    jobs.longer[place], jobs.longer_lengths[place] = job.longer, job.longer_length
+    jobs.shorter[place], jobs.shorter_lengths[place] = job.shorter, job.shorter_length
+    jobs.targets[place] = job.target
+
+
+cdef inline Job _job_at(const Jobs* jobs, int place) noexcept nogil:
+    return Job(
+        jobs.longer[place], jobs.shorter[place],
+        jobs.longer_lengths[place], jobs.shorter_lengths[place], jobs.targets[place],
+    )
+
+
+cdef inline int _longest(const uint16_t* lengths) noexcept nogil:
+    cdef int16_t longest = 0
+    cdef int k
+    for k in range(LANES):
+        longest = max(longest, <int16_t>lengths[k])
+    return longest
+
+
+cdef inline void _run_group(Jobs* jobs, int first) noexcept nogil:
     cdef lanes[LANE_ROWS] a
     cdef lanes[LANE_ROWS] b
     cdef lanes[LANE_WORDS * LANE_ROWS] rows
     cdef lanes[3 * LANE_ROWS] carries
     cdef lanes[LANE_WORDS * GRAM_KINDS] distinct
     cdef lanes[3][GRAM_SETS] sizes
-    cdef lanes a_length, b_length, a_padded, b_padded
-    cdef uint16_t* a_lengths = <uint16_t*>&a_length
-    cdef uint16_t* b_lengths = <uint16_t*>&b_length
-    cdef int k, width = 0, height = 0, margin = (jobs.wanted & GRAM_MEASURES) != 0
-    cdef const Job* job
+    cdef lanes a_length = (<lanes*>&jobs.longer_lengths[first])[0], a_padded
+    cdef lanes b_length = (<lanes*>&jobs.shorter_lengths[first])[0], b_padded
+    cdef int width = _longest(&jobs.longer_lengths[first])
+    cdef int height = _longest(&jobs.shorter_lengths[first])
+    cdef int k, margin = (jobs.wanted & GRAM_MEASURES) != 0
+    cdef Job job
     cdef Shape shape
     cdef Scores scores
 
-    for k in range(LANES):  # spare lanes repeat the last pair
-        job = &jobs.queue[members[k if k < count else count - 1]]
-        a_texts[k], b_texts[k], targets[k] = job.longer, job.shorter, job.target
-        a_lengths[k], b_lengths[k] = job.longer_length, job.shorter_length
-    for k in range(LANES):
-        width, height = max(width, a_lengths[k]), max(height, b_lengths[k])
     if not (
-        transpose_texts(a_texts, width, &a[margin]) and transpose_texts(b_texts, height, &b[margin])
+        transpose_texts(&jobs.longer[first], width, &a[margin])
+        and transpose_texts(&jobs.shorter[first], height, &b[margin])
     ):
-        for k in range(count):
-            _run_one(jobs, &jobs.queue[members[k]])
+        for k in range(LANES):
+            job = _job_at(jobs, first + k)
+            _run_one(jobs, &job)
         return
 
     a_padded, b_padded = a_length, b_length
@@ -172,7 +213,7 @@ cdef inline void _run_group(Jobs* jobs, const uint16_t* members, int count) noex
     score_edits(&rows[0], shape, a_length, b_length, jobs.wanted, &carries[0], &scores)
     if jobs.wanted & JARO_MEASURES:
         score_jaro(&rows[0], shape, a_length, b_length, &scores)
-    _deliver(jobs, &scores, targets, LANES)
+    _deliver(jobs, &scores, &jobs.targets[first], LANES)
 
 
 cdef inline void _run_one(Jobs* jobs, const Job* job) noexcept nogil:
@@ -220,15 +261,19 @@ cdef inline Text _pad(Text text, char_t* room) noexcept nogil:
 cdef inline void _deliver(
     Jobs* jobs, const Scores* scores, const int32_t* targets, int count
 ) noexcept nogil:
-    cdef int k, measure, left = jobs.wanted
+    cdef int i, k, measure, left = jobs.wanted, step = min(count, 8)
     cdef double* results
+    cdef double* cells[8]
     while left:
         measure = lowest_index(left)
         left &= left - 1
         results = jobs.results[measure]
-        if jobs.keeps_best:
-            for k in range(count):
-                results[targets[k]] = max(results[targets[k]], scores.of[measure][k])
-        else:
-            for k in range(count):
-                results[targets[k]] = scores.of[measure][k]
+        for i in range(0, count, 8):
+            for k in range(step):
+                cells[k] = results + targets[i + k]
+            if jobs.keeps_best:
+                for k in range(step):
+                    cells[k][0] = max(cells[k][0], scores.of[measure][i + k])
+            else:
+                for k in range(step):
+                    cells[k][0] = scores.of[measure][i + k]

@@ -70,15 +70,6 @@ PRIMITIVE int lanes_any(lanes x) {
 #endif
 }
 
-PRIMITIVE lanes lanes_from_bytes(const uint8_t *from) {
-#if VECTOR_BYTES == 32 && defined(__AVX2__)
-    return (lanes)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)from));
-#else
-    VECTOR(half, uint8_t, LANES);
-    return __builtin_convertvector(*(const half *)from, lanes);
-#endif
-}
-
 /* ---- Runs of code points ---- */
 
 VECTOR(chars4, uint32_t, 16);
@@ -148,6 +139,19 @@ PRIMITIVE void widen8(uint32_t *restrict to, const uint8_t *restrict from, int s
 #endif
 }
 
+/* Writes eight code points. Number i has the low byte low[picks[2 * i]] and the high byte
+   high[picks[2 * i + 1] - 8]. */
+PRIMITIVE void pick8(uint32_t *to, const uint8_t *low, const uint8_t *high, const uint8_t *picks) {
+#if defined(__AVX2__)
+    __m128i both = _mm_unpacklo_epi64(_mm_loadl_epi64((const __m128i *)low),
+                                      _mm_loadl_epi64((const __m128i *)high));
+    both = _mm_shuffle_epi8(both, _mm_loadu_si128((const __m128i *)picks));
+    _mm256_storeu_si256((__m256i *)to, _mm256_cvtepu16_epi32(both));
+#else
+    for (int i = 0; i < 8; i++) to[i] = low[picks[2 * i]] | high[picks[2 * i]] << 8;
+#endif
+}
+
 /* ---- 8-bit lanes ---- */
 
 VECTOR(byte_lanes, uint8_t, VECTOR_BYTES);
@@ -157,6 +161,20 @@ PRIMITIVE byte_lanes bytes_of(uint8_t x) { return (byte_lanes){0} + x; }
 PRIMITIVE byte_lanes bytes_equal(byte_lanes x, byte_lanes y) { return (byte_lanes)(x == y); }
 PRIMITIVE byte_lanes bytes_less(byte_lanes x, byte_lanes y) {
     return (byte_lanes)((signed_byte_lanes)x < (signed_byte_lanes)y);
+}
+/* Bit i is the top bit of lane i. */
+PRIMITIVE uint64_t top_bits(byte_lanes x) {
+#if VECTOR_BYTES == 64 && defined(__AVX512BW__)
+    return _mm512_movepi8_mask((__m512i)x);
+#elif VECTOR_BYTES == 32 && defined(__AVX2__)
+    return (uint32_t)_mm256_movemask_epi8((__m256i)x);
+#else
+    VECTOR(quads, uint64_t, VECTOR_BYTES);
+    uint64_t bits = 0;
+    for (int i = 0; i < VECTOR_BYTES / 8; i++)
+        bits |= (((quads)x)[i] & 0x8080808080808080) * 0x0002040810204081 >> 56 << 8 * i;
+    return bits;
+#endif
 }
 /* Unsigned. Compilers turn each of these loops into one instruction. */
 PRIMITIVE byte_lanes bytes_max(byte_lanes x, byte_lanes y) {

@@ -4,15 +4,15 @@ from char_tables cimport MOST_EXPANSIONS, mark_davis, mark_lower_case, mark_spac
 from cpython.pycapsule cimport PyCapsule_New
 from das cimport DasSettings, das_stages
 from davis cimport davis_de_salles
-from jobs cimport Jobs, jobs_add, jobs_begin, jobs_run, jobs_want
-from libc.stdint cimport uint32_t
-from libc.string cimport memcpy
+from jobs cimport Jobs, jobs_add, jobs_begin, jobs_push, jobs_run, jobs_want
+from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memcpy, memset
 from matches cimport CODE_POINTS
 from measures cimport JARO_WINKLER, MEASURES
 from permuted cimport Permuted, permuted_jaro_winkler
 from stage cimport BATCH, BATCH_CHARS, SIDE_CHARS, Batch, Stage, Text, batch_load, char_t
 from token_metrics cimport (
-    TokenBatch, best_token_matches, jaccard_tokens, settle_single_tokens, sort_tokens,
+    TokenBatch, best_token_matches, jaccard_tokens, settle_bare, sort_tokens,
     sorted_jaro_winkler, tokenise,
 )
 from tokens cimport MAX_EXPANSION, CharTable
@@ -63,7 +63,7 @@ ctypedef struct Scratch:
 cdef uint32_t[CODE_POINTS + 1] plain_entries
 cdef uint32_t[CODE_POINTS + 1] lower_entries
 cdef uint32_t[CODE_POINTS + 1] davis_entries
-cdef char_t[MOST_EXPANSIONS * MAX_EXPANSION] davis_expansions
+cdef uint32_t[MOST_EXPANSIONS * MAX_EXPANSION] davis_expansions
 cdef int tables_filled_for = 0
 
 
@@ -98,35 +98,56 @@ cdef inline Text reverse(Text text, char_t** free) noexcept nogil:
             return Text(free[0], text.length)
 
 
-cdef void run_part(
-    const Plan* plan, Scratch* scratch, const Text* a, const Text* b, int count, double** out
+cdef inline void score_whole_names(
+    const Plan* plan, Scratch* scratch, const Text* a, const Text* b, int count,
+    const int32_t* rows, int row_count, double** out,
 ) noexcept nogil:
+    """Scores `rows`, or all if that is NULL. The others get 0."""
     cdef Jobs* jobs = &scratch.jobs
-    cdef TokenBatch* tokens = &scratch.tokens
-    cdef char_t* free = &tokens.room[BATCH_CHARS + 16]
+    cdef char_t* free = &scratch.tokens.room[BATCH_CHARS + 16]
     cdef Text a_reversed
-    cdef int i
+    cdef int i, row, queued = 0
+    for i in range(REVERSED + 1 if rows else 0):
+        if out[i]:
+            memset(out[i], 0, count * sizeof(double))
 
     if plan.wanted & WHOLE_METRICS:
         jobs_begin(jobs)
         for i in range(MEASURES):
             jobs_want(jobs, i, out[i])
-        for i in range(count):
-            jobs_add(jobs, a[i], b[i], i)
+        for i in range(row_count):
+            row = rows[i] if rows else i
+            queued = jobs_push(jobs, queued, a[row], b[row], row)
+        jobs.count = queued
         jobs_run(jobs)
 
     if plan.wanted & 1 << REVERSED:
         jobs_begin(jobs)
         jobs_want(jobs, JARO_WINKLER, out[<int>REVERSED])
-        for i in range(count):
-            a_reversed = reverse(a[i], &free)
-            jobs_add(jobs, a_reversed, reverse(b[i], &free), i)
+        for i in range(row_count):
+            row = rows[i] if rows else i
+            a_reversed = reverse(a[row], &free)
+            jobs_add(jobs, a_reversed, reverse(b[row], &free), row)
         jobs_run(jobs)
 
-    if plan.wanted & TOKEN_METRICS:
-        tokenise(tokens, CharTable(&plain_entries[0], NULL), a, b, count, &out[<int>SORTED], 5)
-        if out[<int>JARO_WINKLER]:
-            settle_single_tokens(tokens, a, b, out[<int>JARO_WINKLER], &out[<int>SORTED])
+
+cdef void run_part(
+    const Plan* plan, Scratch* scratch, const Text* a, const Text* b, int count, double** out
+) noexcept nogil:
+    cdef Jobs* jobs = &scratch.jobs
+    cdef TokenBatch* tokens = &scratch.tokens
+    cdef double* jaro_winkler = out[<int>JARO_WINKLER]
+    cdef int bare
+
+    if not plan.wanted & TOKEN_METRICS:
+        score_whole_names(plan, scratch, a, b, count, NULL, count, out)
+    else:
+        bare = tokenise(
+            tokens, CharTable(&plain_entries[0], NULL), a, b, count, &out[<int>SORTED], 5,
+            jaro_winkler != NULL,
+        )
+        score_whole_names(plan, scratch, a, b, count, tokens.related, tokens.related_count, out)
+        settle_bare(&tokens.pairs[tokens.count], bare, jaro_winkler, &out[<int>SORTED])
         if out[<int>PERMUTED]:
             permuted_jaro_winkler(tokens, &scratch.permuted, jobs, out[<int>PERMUTED])
         sort_tokens(tokens)
@@ -141,17 +162,16 @@ cdef void run_part(
 
     if plan.wanted & 1 << DAVIS:
         tokenise(
-            tokens, CharTable(&davis_entries[0], &davis_expansions[0]),
-            a, b, count, &out[<int>DAVIS], 1,
+            tokens, CharTable(&davis_entries[0], &davis_expansions[0]), a, b, count,
+            &out[<int>DAVIS], 1, False,
         )
         davis_de_salles(tokens, jobs, out[<int>DAVIS])
 
     if plan.wanted & DAS_METRICS:
-        tokenise(tokens, CharTable(&lower_entries[0], NULL), a, b, count, &out[<int>DAS_WORD], 4)
-        das_stages(
-            tokens, plan.das,
-            out[<int>DAS_WORD], out[<int>DAS_SENTENCE], out[<int>DAS_NAME], out[<int>DAS],
+        tokenise(
+            tokens, CharTable(&lower_entries[0], NULL), a, b, count, &out[<int>DAS_WORD], 4, False
         )
+        das_stages(tokens, plan.das, &out[<int>DAS_WORD])
 
 
 cdef int part_size(const Text* a, const Text* b, int count) noexcept nogil:

@@ -1,10 +1,11 @@
 """How a kernel reads a column: any run of rows, as code points, from any thread."""
 
 from libc.stdint cimport uint8_t, uint16_t
-from stage cimport BATCH, MAX_LENGTH, SIDE_CHARS, SLACK, Text, char_t
+from stage cimport BATCH, MAX_LENGTH, SLACK, Text, char_t
 
 cdef enum:
     MAX_BYTES = 4 * MAX_LENGTH
+    STREAM_BYTES = 16384  # of UTF-8 in one batch
     HEADROOM = 40  # bytes before a name that decoding may read; a str's header is at least this
 
 cdef enum:  # what a reader can find wrong with a row
@@ -19,8 +20,12 @@ ctypedef struct Reader:
     Py_ssize_t fault_row
     int missing_count
     uint16_t missing[BATCH]  # the places in the batch of missing names, which read as empty
-    char_t chars[SLACK + MAX_BYTES + SIDE_CHARS + SLACK]
+    char_t chars[STREAM_BYTES + SLACK]  # more than SIDE_CHARS and one name beyond
     uint8_t copy[2 * HEADROOM + MAX_BYTES]
+    uint8_t stream[64 + STREAM_BYTES + 64]
+    uint8_t low[STREAM_BYTES]
+    uint8_t high[STREAM_BYTES]
+    uint8_t unusual[STREAM_BYTES]
 
 ctypedef struct Source:
     # Reads up to `count` rows, at most BATCH, and says how many. It stops early where the names

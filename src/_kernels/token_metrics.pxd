@@ -1,12 +1,13 @@
 """Metrics on sets of tokens: sorted Jaro-Winkler, Monge-Elkan, soft and plain Jaccard."""
 
-from jobs cimport JARO_LENGTH, Jobs, jobs_add, jobs_begin, jobs_run, jobs_want
+from jobs cimport JARO_LENGTH, Jobs, jobs_add, jobs_begin, jobs_push, jobs_run, jobs_want
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 from measures cimport JARO_WINKLER
 from stage cimport BATCH, BATCH_CHARS, NAME_TOKENS, SLACK, Text, char_t
 from tokens cimport (
-    MAX_EXPANSION, CharTable, Name, Tokens, join, name_at, order_by_shape, same_text, sort_distinct,
-    split, text_of,
+    HAS_OTHER, HAS_WESTERN, MAX_EXPANSION, CharTable, Name, Tokens, join, name_at, same_text,
+    sort_distinct, split, text_of,
 )
 
 cdef enum:
@@ -20,66 +21,93 @@ ctypedef struct TokenPair:
     int row
 
 ctypedef struct TokenBatch:
-    # Only the pairs with tokens on both sides are listed.
+    # The pairs that still need scoring, in order of their numbers of tokens, so that loops over
+    # tokens are predictable. Those from `alike` on share no character but the space.
     int count
+    int alike
     TokenPair pairs[BATCH]
+    # Every row whose names may share a character or a padded gram.
+    int related_count
+    int32_t related[BATCH]
     Tokens tokens
     double token_scores[MAX_TOKEN_PAIRS]
     char_t room[ROOM + JARO_LENGTH + ROOM + SLACK]  # for joined tokens
 
+cdef enum:  # kinds of pair, after the 2 x 36 that go by numbers of tokens and by script
+    BARE = 72  # each name is one token and nothing else
+    DISJOINT
+    NO_TOKENS
+    KINDS
 
-cdef inline void tokenise(
+
+cdef inline void settle(double** results, int count, int row, double score) noexcept nogil:
+    cdef int k
+    for k in range(count):
+        if results[k]:
+            results[k][row] = score
+
+
+cdef inline int tokenise(
     TokenBatch* batch, CharTable table, const Text* a, const Text* b, int count, double** results,
-    int result_count,
+    int result_count, bint holds_back_bare,
 ) noexcept nogil:
-    """Lists the pairs, and settles the results of those in which a side has no tokens."""
-    cdef int32_t[BATCH] rows
-    cdef TokenPair pair
-    cdef int i, k
-    split(&batch.tokens, table, a, b, count)
-    order_by_shape(&batch.tokens, count, rows)
-    batch.count = 0
-    for i in range(count):
-        pair.row = rows[i]
-        pair.a = name_at(&batch.tokens, 2 * pair.row)
-        pair.b = name_at(&batch.tokens, 2 * pair.row + 1)
-        if pair.a.count and pair.b.count:
-            batch.pairs[batch.count] = pair
-            batch.count += 1
-            continue
-        for k in range(result_count):
-            if results[k]:
-                results[k][pair.row] = same_text(a[pair.row], b[pair.row])
+    """Lists the pairs, and settles the results of those with no tokens or nothing in common.
 
-
-cdef inline void settle_single_tokens(
-    TokenBatch* batch, const Text* a, const Text* b, const double* whole, double** results
-) noexcept nogil:
-    """Where each name is one bare token, every metric follows from their Jaro-Winkler.
-
-    `results` are sorted and permuted Jaro-Winkler, Monge-Elkan, soft and plain Jaccard.
+    It can also hold back the BARE pairs, which then follow the rest in `pairs`; it says how many.
     """
-    cdef const TokenPair* pair
-    cdef int i, k, kept = 0
-    cdef double score
-    for i in range(batch.count):
-        pair = &batch.pairs[i]
-        if (
-            pair.a.tokens[0].length + pair.b.tokens[0].length
-            < a[pair.row].length + b[pair.row].length
-        ):
-            batch.pairs[kept] = pair[0]
-            kept += 1
-            continue
-        score = whole[pair.row]
-        for k in range(3):
-            if results[k]:
-                results[k][pair.row] = score
-        if results[3]:
-            results[3][pair.row] = score / (2.0 - score)
-        if results[4]:
-            results[4][pair.row] = <double>(score == 1.0)
-    batch.count = kept
+    cdef int32_t[KINDS + 1] starts
+    cdef int32_t[BATCH] kinds
+    cdef int32_t[BATCH] ranks
+    cdef Name x, y
+    cdef bint is_apart, x_bare, y_bare
+    cdef int i, row, kind, related = 0
+    split(&batch.tokens, table, a, b, count)
+    for row in range(count):
+        x, y = name_at(&batch.tokens, 2 * row), name_at(&batch.tokens, 2 * row + 1)
+        is_apart = x.holds & y.holds & (HAS_WESTERN | HAS_OTHER) == 0
+        x_bare = (x.count == 1) & (x.tokens[0].length == a[row].length)
+        y_bare = (y.count == 1) & (y.tokens[0].length == b[row].length)
+        kind = 36 * is_apart + 6 * min(x.count, 6) + min(y.count, 6) - 7
+        kind += (BARE - kind) * (holds_back_bare & x_bare & y_bare)
+        kind += (DISJOINT - kind) * (is_apart & (min(x.count, y.count) == 1))
+        kinds[row] = kind + (NO_TOKENS - kind) * (min(x.count, y.count) == 0)
+        # The two spaces around a name of one or two letters make a skip-gram.
+        ranks[row] = is_apart & ((x_bare & (a[row].length > 2)) | (y_bare & (b[row].length > 2)))
+    memset(starts, 0, sizeof(starts))
+    for row in range(count):
+        batch.related[related] = row
+        related += 1 - ranks[row]
+        ranks[row] = starts[kinds[row] + 1]
+        starts[kinds[row] + 1] += 1
+    for kind in range(KINDS):
+        starts[kind + 1] += starts[kind]
+    for row in range(count):
+        ranks[row] += starts[kinds[row]]
+    for row in range(count):
+        batch.pairs[ranks[row]] = TokenPair(
+            name_at(&batch.tokens, 2 * row), name_at(&batch.tokens, 2 * row + 1), row
+        )
+    batch.related_count, batch.alike, batch.count = related, starts[36], starts[<int>BARE]
+
+    for i in range(result_count):
+        if results[i]:
+            memset(results[i], 0, count * sizeof(double))
+    for i in range(starts[<int>NO_TOKENS], count):
+        row = batch.pairs[i].row
+        settle(results, result_count, row, same_text(a[row], b[row]))
+    return starts[<int>DISJOINT] - starts[<int>BARE]
+
+
+cdef inline void settle_bare(
+    const TokenPair* pairs, int count, const double* jaro_winkler, double** results
+) noexcept nogil:
+    """`results` are sorted and permuted Jaro-Winkler, Monge-Elkan, soft and plain Jaccard."""
+    cdef int i, row
+    for i in range(count):
+        row = pairs[i].row
+        settle(results, 3, row, jaro_winkler[row])
+        settle(results + 3, 1, row, jaro_winkler[row] / (2.0 - jaro_winkler[row]))
+        settle(results + 4, 1, row, jaro_winkler[row] == 1.0)
 
 
 cdef inline void sort_tokens(TokenBatch* batch) noexcept nogil:
@@ -121,18 +149,21 @@ cdef inline void best_token_matches(
     cdef const double* scores = batch.token_scores
     cdef TokenPair pair
     cdef double a_sum, b_sum, a_mean, b_mean, overlap
-    cdef int i, x, y, target = 0
+    cdef Text token
+    cdef int i, x, y, target = 0, queued = 0
     jobs_begin(jobs)
     jobs_want(jobs, measure, batch.token_scores)
-    for i in range(batch.count):
+    for i in range(batch.alike):
         pair = batch.pairs[i]
         for x in range(pair.a.count):
+            token = text_of(pair.a.tokens[x])
             for y in range(pair.b.count):
-                jobs_add(jobs, text_of(pair.a.tokens[x]), text_of(pair.b.tokens[y]), target)
+                queued = jobs_push(jobs, queued, token, text_of(pair.b.tokens[y]), target)
                 target += 1
+    jobs.count = queued
     jobs_run(jobs)
 
-    for i in range(batch.count):
+    for i in range(batch.alike):
         pair = batch.pairs[i]
         a_sum = _sum_of_best(pair.a, scores, pair.b.count, pair.b.count, 1, &a_mean)
         b_sum = _sum_of_best(pair.b, scores, 1, pair.a.count, pair.b.count, &b_mean)
@@ -164,7 +195,7 @@ cdef inline double _sum_of_best(
 cdef inline void jaccard_tokens(TokenBatch* batch, double* results) noexcept nogil:
     cdef TokenPair pair
     cdef int i, x, y, shared
-    for i in range(batch.count):
+    for i in range(batch.alike):
         pair = batch.pairs[i]
         shared = 0
         for x in range(pair.a.count):

@@ -4,26 +4,32 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from matches cimport CODE_POINTS
 from stage cimport BATCH, BATCH_CHARS, SLACK, Text, char_t
-from words cimport equal_bits, lowest_index
+from words cimport VECTOR_BYTES, byte_lanes, equal_bits, lowest_index, popcount, top_bits
 
 cdef enum:
     # A table entry: the code point XOR its replacement, so that zero means "keep", then traits.
     CHAR_MASK = 0x1FFFFF
     TRAIT_SHIFT = 24
-    DROPPED = 1  # leaves no character behind
-    SEPARATOR = 2  # ends a token
-    LAST = 4  # ends a name
-    CAPITAL = 8
-    EXPANDS = 16  # the rest of the entry is an index into `expansions`
+    SEPARATOR = 128  # ends a token
+    LAST = 64  # ends a name
+    WESTERN = 32  # Latin, digits and common punctuation; what matters is only that others are not
+    ENDS_ABBREVIATION = 16  # a capital or a dot
+    RESIZES = 1  # becomes no character or several; the entry holds an index into `expansions`
     END_OF_NAME = CODE_POINTS
     MAX_EXPANSION = 3
 
-    INPUT_CHARS = BATCH_CHARS + 2 * BATCH
+    INPUT_CHARS = BATCH_CHARS + 2 * BATCH + 64
+    OUTPUT_CHARS = MAX_EXPANSION * INPUT_CHARS
     MAX_TOKENS = INPUT_CHARS >> 1
+
+cdef enum:  # what a name holds
+    HAS_WESTERN = 1
+    HAS_OTHER = 2
+    MAY_ABBREVIATE = 4
 
 ctypedef struct CharTable:
     const uint32_t* entries  # one for each code point, then one for END_OF_NAME
-    const char_t* expansions  # MAX_EXPANSION code points each, zero-filled
+    const uint32_t* expansions  # MAX_EXPANSION characters each, with their traits, zero-filled
 
 ctypedef struct Token:
     const char_t* chars
@@ -33,15 +39,17 @@ ctypedef struct Token:
 ctypedef struct Name:
     Token* tokens
     int count
+    int holds
 
 ctypedef struct Tokens:
-    # Side a of pair i is name 2 * i, and side b the next. A name's tokens adjoin in `chars`.
+    # Side a of pair i is name 2 * i, and side b the next.
     int32_t first[2 * BATCH + 1]
-    Token tokens[MAX_TOKENS + 1]
-    char_t chars[MAX_EXPANSION * INPUT_CHARS + SLACK]
-    uint8_t traits[MAX_EXPANSION * INPUT_CHARS + SLACK]
+    uint8_t holds[2 * BATCH]
+    Token tokens[MAX_TOKENS]
+    uint32_t edges[2 * MAX_TOKENS]
     char_t joined[INPUT_CHARS + SLACK]
-    uint32_t cuts[INPUT_CHARS + 1]
+    char_t chars[OUTPUT_CHARS + SLACK]
+    uint8_t traits[OUTPUT_CHARS + SLACK]
 
 
 cdef inline char_t* append(char_t* end, const char_t* chars, Py_ssize_t length) noexcept nogil:
@@ -82,59 +90,114 @@ cdef inline Text text_of(Token token) noexcept nogil:
 
 cdef inline Name name_at(Tokens* tokens, int index) noexcept nogil:
     cdef int first = tokens.first[index]
-    return Name(&tokens.tokens[first], tokens.first[index + 1] - first)
-
-
-cdef inline Text unspaced(Name name) noexcept nogil:
-    """A name's tokens as one text, provided that they have not been reordered."""
-    cdef Token last = name.tokens[name.count - 1]
-    return Text(name.tokens[0].chars, last.chars + last.length - name.tokens[0].chars)
+    return Name(&tokens.tokens[first], tokens.first[index + 1] - first, tokens.holds[index])
 
 
 cdef inline void split(
     Tokens* out, CharTable table, const Text* a, const Text* b, int count
 ) noexcept nogil:
-    # All names go through each loop as one stream, which leaves no branch to mispredict.
+    # All names go through each loop as one stream, which leaves few branches to mispredict.
     cdef char_t* end = out.joined
-    cdef const char_t* expansion
-    cdef uint32_t entry, traits, start = 0, stop
-    cdef size_t i, k, written = 0, cuts = 0, tokens = 0, names = 0
-    cdef char_t c
+    cdef size_t i
     for i in range(<size_t>count):
         end = append_with(end, a[i], END_OF_NAME)
         end = append_with(end, b[i], END_OF_NAME)
+    for i in range(8):
+        end[i] = 32
+    _find_tokens(out, _rewrite(out, table, end - &out.joined[0]))
 
-    for i in range(<size_t>(end - &out.joined[0])):
-        c = out.joined[i]
-        entry = table.entries[c]
-        traits = entry >> TRAIT_SHIFT
-        if traits >= EXPANDS:
-            expansion = table.expansions + (entry & CHAR_MASK) * MAX_EXPANSION
-            for k in range(<size_t>MAX_EXPANSION):
-                out.chars[written], out.traits[written] = expansion[k], 0
-                written += expansion[k] != 0
+
+cdef inline size_t _rewrite(Tokens* out, CharTable table, size_t length) noexcept nogil:
+    """From `joined` to `chars` and `traits`; gives their length, filled up to 64 with spaces."""
+    cdef uint32_t* marked = out.chars
+    cdef const uint32_t* expansion
+    cdef uint32_t entry, seen
+    cdef size_t i, j, k
+    for i in range(0, length, 8):
+        seen = 0
+        for k in range(8):
+            entry = out.joined[i + k]
+            marked[k] = entry = entry ^ table.entries[entry]
+            seen |= entry
+        if not seen & RESIZES << TRAIT_SHIFT:
+            marked += 8
             continue
-        out.chars[written] = (c ^ entry) & CHAR_MASK
-        out.traits[written] = traits
-        out.cuts[cuts] = written * 8 + (traits & LAST)
-        written += ~traits & DROPPED
-        cuts += (traits >> 1) & 1
+        for k in range(8):
+            entry = out.joined[i + k] ^ table.entries[out.joined[i + k]]
+            if not entry & RESIZES << TRAIT_SHIFT:
+                marked[0] = entry
+                marked += 1
+                continue
+            expansion = table.expansions + (entry & CHAR_MASK) * MAX_EXPANSION
+            for j in range(<size_t>MAX_EXPANSION):
+                marked[0] = expansion[j]
+                marked += expansion[j] != 0
+    for k in range(64):
+        marked[k] = 32 | <uint32_t>SEPARATOR << TRAIT_SHIFT
+    length = (marked - &out.chars[0] + 63) & ~63
+    for i in range(length):
+        out.traits[i] = out.chars[i] >> TRAIT_SHIFT
+        out.chars[i] &= CHAR_MASK
+    return length
 
+
+cdef inline uint64_t _with_trait(const uint8_t* traits, uint8_t trait) noexcept nogil:
+    """A bit for each of 64 characters."""
+    cdef const byte_lanes* vectors = <const byte_lanes*>traits
+    cdef uint64_t bits = 0
+    cdef int k
+    for k in range(64 // VECTOR_BYTES):
+        bits |= top_bits((vectors[k] & trait) + <uint8_t>(128 - trait)) << k * VECTOR_BYTES
+    return bits
+
+
+cdef inline uint64_t _any_in_name(uint64_t bits, uint64_t lasts, uint64_t* carry) noexcept nogil:
+    """Sets a name's last bit if any of its others is set: adding carries them up to there."""
+    cdef uint64_t total = bits + carry[0] + ~lasts
+    carry[0] = (bits | (~lasts & ~total)) >> 63
+    return total & lasts
+
+
+cdef inline void _find_tokens(Tokens* out, size_t length) noexcept nogil:
+    cdef uint64_t inside, edges, lasts, last, western, other, abbreviates, was_inside = 0
+    cdef uint64_t[3] carries = [0, 0, 0]
+    cdef size_t at, i, edge_count = 0, names = 0
     out.first[0] = 0
-    for i in range(cuts):
-        stop = out.cuts[i] >> 3
-        out.tokens[tokens] = Token(&out.chars[start], stop - start, 1)
-        tokens += stop != start
-        start = stop
-        out.first[names + 1] = tokens
-        names += (out.cuts[i] & LAST) != 0
+    for at in range(0, length, 64):
+        inside = ~_with_trait(&out.traits[at], SEPARATOR)
+        edges = inside ^ (inside << 1 | was_inside)
+        was_inside = inside >> 63
+        lasts = _with_trait(&out.traits[at], LAST)
+        western = _with_trait(&out.traits[at], WESTERN)
+        other = _any_in_name(inside & ~western, lasts, &carries[0])
+        western = _any_in_name(western, lasts, &carries[1])
+        abbreviates = _any_in_name(
+            _with_trait(&out.traits[at], ENDS_ABBREVIATION) & ~(inside >> 1), lasts, &carries[2]
+        )
+        while lasts:
+            last = lasts & -lasts
+            out.holds[names] = (
+                ((western & last) != 0) * HAS_WESTERN
+                | ((other & last) != 0) * HAS_OTHER
+                | ((abbreviates & last) != 0) * MAY_ABBREVIATE
+            )
+            names += 1
+            out.first[names] = (edge_count + popcount(edges & (last - 1)) + 1) >> 1
+            lasts ^= last
+        while edges:
+            out.edges[edge_count] = at + lowest_index(edges)
+            edge_count += 1
+            edges &= edges - 1
+    for i in range(edge_count >> 1):
+        at = out.edges[2 * i]
+        out.tokens[i] = Token(&out.chars[at], out.edges[2 * i + 1] - at, 1)
 
 
 cdef inline int _compare(const Token* x, const Token* y) noexcept nogil:
-    cdef Py_ssize_t shorter = min(x.length, y.length)
-    cdef Py_ssize_t at = shorter
-    if x.chars != y.chars:
-        at = first_difference(x.chars, y.chars, shorter)
+    cdef Py_ssize_t at, shorter = min(x.length, y.length)
+    if x.chars[0] != y.chars[0] or x.chars == y.chars:
+        return <int>x.chars[0] - <int>y.chars[0]
+    at = first_difference(x.chars, y.chars, shorter)
     if at >= shorter:
         return x.length - y.length
     return <int>x.chars[at] - <int>y.chars[at]
@@ -144,7 +207,7 @@ cdef inline int sort_distinct(Name name) noexcept nogil:
     """Sorts by code point, folds equal tokens into `repeats`, and says how many are left."""
     cdef Token* tokens = name.tokens
     cdef Token token
-    cdef int i, j, place, order, kept = min(name.count, 1)
+    cdef int i, j, place, order, kept = 1
     for i in range(1, name.count):
         token = tokens[i]
         place = 0
@@ -170,26 +233,3 @@ cdef inline Text join(Name name, char_t* room) noexcept nogil:
         for _repeat in range(name.tokens[i].repeats):
             end = append_with(end, text_of(name.tokens[i]), 32)
     return Text(room, end - room - 1)
-
-
-cdef inline uint64_t _shape_of(Tokens* tokens, int row) noexcept nogil:
-    return 8 * min(name_at(tokens, 2 * row).count, 7) + min(name_at(tokens, 2 * row + 1).count, 7)
-
-
-cdef inline void order_by_shape(Tokens* tokens, int count, int32_t* rows) noexcept nogil:
-    """Lists the pairs by their numbers of tokens, so that loops over tokens are predictable."""
-    cdef int32_t[64] starts
-    cdef int row, shape, total = 0
-    if count == 1:
-        rows[0] = 0
-        return
-    for shape in range(64):
-        starts[shape] = 0
-    for row in range(count):
-        starts[_shape_of(tokens, row)] += 1
-    for shape in range(64):
-        starts[shape], total = total, total + starts[shape]
-    for row in range(count):
-        shape = _shape_of(tokens, row)
-        rows[starts[shape]] = row
-        starts[shape] += 1

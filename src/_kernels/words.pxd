@@ -14,8 +14,15 @@ cdef extern from "lanes.h" nogil:
     lanes lanes_equal(lanes x, lanes y)
     lanes lanes_less(lanes x, lanes y)
     lanes lanes_push(lanes bits, lanes mask)
-    lanes lanes_from_bytes(const uint8_t* source)
     bint lanes_any(lanes x)
+    enum:
+        VECTOR_BYTES
+    ctypedef unsigned int byte_lanes
+    byte_lanes bytes_of(uint8_t x)
+    byte_lanes bytes_equal(byte_lanes x, byte_lanes y)
+    byte_lanes bytes_less(byte_lanes x, byte_lanes y)
+    uint64_t top_bits(byte_lanes x)
+    void pick8(uint32_t* target, const uint8_t* low, const uint8_t* high, const uint8_t* picks)
     bint transpose_texts(const uint32_t** texts, int length, lanes* columns)
     uint32_t equal_bits(const uint32_t* x, int x_step, const uint32_t* y)
     void widen8(uint32_t* target, const uint8_t* source, int size)
