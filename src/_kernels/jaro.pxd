@@ -14,14 +14,19 @@ cdef inline double jaro_similarity(
     int matched, int in_order, int a_length, int b_length
 ) noexcept nogil:
     """`in_order` counts the matched characters that agree when read off both texts in turn."""
-    cdef double m = matched
-    cdef double total = m / <double>max(a_length, 1) + m / <double>max(b_length, 1)
-    total += <double>(matched - ((matched - in_order) >> 1)) / <double>max(matched, 1)
-    return total / 3.0 + <double>(a_length == 0)
+    return jaro_formula(matched, matched - ((matched - in_order) >> 1), a_length, b_length)
 
 
-cdef inline double winkler_boost(double jaro, int prefix) noexcept nogil:
-    cdef double boosted = jaro + <double>prefix * 0.1 * (1.0 - jaro)
+cdef inline double jaro_formula(
+    double matched, double not_transposed, double a_length, double b_length
+) noexcept nogil:
+    cdef double total = matched / max(a_length, 1.0) + matched / max(b_length, 1.0)
+    total += not_transposed / max(matched, 1.0)
+    return total / 3.0 if a_length > 0 else 1.0
+
+
+cdef inline double winkler_boost(double jaro, double prefix) noexcept nogil:
+    cdef double boosted = jaro + prefix * 0.1 * (1.0 - jaro)
     return boosted if jaro > 0.7 else jaro
 
 

@@ -122,6 +122,13 @@ PRIMITIVE uint32_t equal_bits(const uint32_t *x, int x_step, const uint32_t *y) 
     return bits;
 }
 
+PRIMITIVE void reverse16(uint32_t *to, const uint32_t *from) {
+    for (int i = 0; i < 16; i += 4) {
+        chars4 four = *(const chars4 *)(from + i);
+        *(chars4 *)(to + 12 - i) = (chars4){four[3], four[2], four[1], four[0]};
+    }
+}
+
 /* Widens eight code units of `size` bytes, 1 or 2, to code points. */
 PRIMITIVE void widen8(uint32_t *restrict to, const uint8_t *restrict from, int size) {
 #if defined(__AVX2__)

@@ -2,10 +2,10 @@
 
 from edit cimport edit_distance, edit_similarity
 from grams cimport GRAM_SETS, INNER_SET, NGRAM_SET, SKIP_SET
-from jaro cimport common_prefix, jaro_matches, jaro_similarity, winkler_boost
+from jaro cimport common_prefix, jaro_formula, jaro_matches, winkler_boost
 from libc.math cimport sqrt
 from matches cimport Shape
-from words cimport LANES, equal, is_zero, lane_of, less, pairs_in, splat, word
+from words cimport LANES, equal, is_zero, lane_of, less, pairs_in, splat, to_doubles, word
 
 cdef enum:
     OSA
@@ -55,16 +55,18 @@ cdef inline void score_jaro(
 ) noexcept nogil:
     cdef word in_order
     cdef word matched = jaro_matches(rows, shape, a_length, b_length, &in_order)
-    cdef word prefix = common_prefix(rows, shape.margin, b_length)
+    cdef double[5][LANES] terms
     cdef double jaro
     cdef int k
+    to_doubles(matched, terms[0])
+    to_doubles(matched - ((matched - in_order) >> 1), terms[1])
+    to_doubles(a_length, terms[2])
+    to_doubles(b_length, terms[3])
+    to_doubles(common_prefix(rows, shape.margin, b_length), terms[4])
     for k in range(pairs_in(matched)):
-        jaro = jaro_similarity(
-            lane_of(&matched, k), lane_of(&in_order, k),
-            lane_of(&a_length, k), lane_of(&b_length, k),
-        )
+        jaro = jaro_formula(terms[0][k], terms[1][k], terms[2][k], terms[3][k])
         scores.of[<int>JARO][k] = jaro
-        scores.of[<int>JARO_WINKLER][k] = winkler_boost(jaro, lane_of(&prefix, k))
+        scores.of[<int>JARO_WINKLER][k] = winkler_boost(jaro, terms[4][k])
 
 
 cdef inline void score_grams(

@@ -15,7 +15,8 @@ from token_metrics cimport (
     TokenBatch, best_token_matches, jaccard_tokens, settle_bare, sort_tokens,
     sorted_jaro_winkler, tokenise,
 )
-from tokens cimport MAX_EXPANSION, CharTable
+from tokens cimport MAX_EXPANSION, CharTable, gather
+from words cimport reverse16
 
 # The eight MEASURES in their order, then the enum below.
 NAMES = (
@@ -86,12 +87,9 @@ cdef int fill_tables(int wanted) except -1:
 
 cdef inline Text reverse(Text text, char_t** free) noexcept nogil:
     """Writes downward from `free`, in fixed steps that overrun into what comes next."""
-    cdef char_t[16] step
-    cdef Py_ssize_t k, i = 0
+    cdef Py_ssize_t i = 0
     while True:
-        for k in range(16):
-            step[15 - k] = text.chars[i + k]
-        memcpy(free[0] - i - 16, step, sizeof(step))
+        reverse16(free[0] - i - 16, text.chars + i)
         i += 16
         if i >= text.length:
             free[0] -= text.length
@@ -139,6 +137,8 @@ cdef void run_part(
     cdef double* jaro_winkler = out[<int>JARO_WINKLER]
     cdef int bare
 
+    if plan.wanted >> SORTED:
+        gather(&tokens.tokens, a, b, count)
     if not plan.wanted & TOKEN_METRICS:
         score_whole_names(plan, scratch, a, b, count, NULL, count, out)
     else:

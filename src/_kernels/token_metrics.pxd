@@ -51,7 +51,7 @@ cdef inline int tokenise(
     TokenBatch* batch, CharTable table, const Text* a, const Text* b, int count, double** results,
     int result_count, bint holds_back_bare,
 ) noexcept nogil:
-    """Lists the pairs, and settles the results of those with no tokens or nothing in common.
+    """Lists the gathered pairs, and settles those with no tokens or nothing in common.
 
     It can also hold back the BARE pairs, which then follow the rest in `pairs`; it says how many.
     """
@@ -61,7 +61,7 @@ cdef inline int tokenise(
     cdef Name x, y
     cdef bint is_apart, x_bare, y_bare
     cdef int i, row, kind, related = 0
-    split(&batch.tokens, table, a, b, count)
+    split(&batch.tokens, table)
     for row in range(count):
         x, y = name_at(&batch.tokens, 2 * row), name_at(&batch.tokens, 2 * row + 1)
         is_apart = x.holds & y.holds & (HAS_WESTERN | HAS_OTHER) == 0

@@ -47,6 +47,7 @@ ctypedef struct Tokens:
     uint8_t holds[2 * BATCH]
     Token tokens[MAX_TOKENS]
     uint32_t edges[2 * MAX_TOKENS]
+    size_t joined_length
     char_t joined[INPUT_CHARS + SLACK]
     char_t chars[OUTPUT_CHARS + SLACK]
     uint8_t traits[OUTPUT_CHARS + SLACK]
@@ -93,18 +94,21 @@ cdef inline Name name_at(Tokens* tokens, int index) noexcept nogil:
     return Name(&tokens.tokens[first], tokens.first[index + 1] - first, tokens.holds[index])
 
 
-cdef inline void split(
-    Tokens* out, CharTable table, const Text* a, const Text* b, int count
-) noexcept nogil:
-    # All names go through each loop as one stream, which leaves few branches to mispredict.
+cdef inline void gather(Tokens* out, const Text* a, const Text* b, int count) noexcept nogil:
+    """Makes the names one stream, so that `split` has few branches to mispredict."""
     cdef char_t* end = out.joined
-    cdef size_t i
-    for i in range(<size_t>count):
+    cdef int i
+    for i in range(count):
         end = append_with(end, a[i], END_OF_NAME)
         end = append_with(end, b[i], END_OF_NAME)
     for i in range(8):
         end[i] = 32
-    _find_tokens(out, _rewrite(out, table, end - &out.joined[0]))
+    out.joined_length = end - &out.joined[0]
+
+
+cdef inline void split(Tokens* out, CharTable table) noexcept nogil:
+    """Splits the gathered names; it can be called again with another table."""
+    _find_tokens(out, _rewrite(out, table, out.joined_length))
 
 
 cdef inline size_t _rewrite(Tokens* out, CharTable table, size_t length) noexcept nogil:
@@ -208,6 +212,10 @@ cdef inline int sort_distinct(Name name) noexcept nogil:
     cdef Token* tokens = name.tokens
     cdef Token token
     cdef int i, j, place, order, kept = 1
+    if name.count == 2 and tokens[0].chars[0] != tokens[1].chars[0]:  # the usual case
+        place = tokens[0].chars[0] > tokens[1].chars[0]
+        tokens[0], tokens[1] = tokens[place], tokens[1 - place]
+        return 2
     for i in range(1, name.count):
         token = tokens[i]
         place = 0

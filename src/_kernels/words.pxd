@@ -25,6 +25,7 @@ cdef extern from "lanes.h" nogil:
     void pick8(uint32_t* target, const uint8_t* low, const uint8_t* high, const uint8_t* picks)
     bint transpose_texts(const uint32_t** texts, int length, lanes* columns)
     uint32_t equal_bits(const uint32_t* x, int x_step, const uint32_t* y)
+    void reverse16(uint32_t* target, const uint32_t* source)
     void widen8(uint32_t* target, const uint8_t* source, int size)
     int popcount "__builtin_popcountll"(uint64_t x)
     int lowest_index "__builtin_ctzll"(uint64_t x)
@@ -61,6 +62,13 @@ cdef inline uint16_t lane_of(const word* x, int lane) noexcept nogil:
         return (<const uint16_t*>x)[lane]
     else:
         return <uint16_t>x[0]
+
+
+cdef inline void to_doubles(word x, double* values) noexcept nogil:
+    """Compilers vectorise a formula on doubles alone, but not one that mixes in 16-bit numbers."""
+    cdef int k
+    for k in range(pairs_in(x)):
+        values[k] = <int>lane_of(&x, k)
 
 
 cdef inline word equal(word x, word y) noexcept nogil:
