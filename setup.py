@@ -46,6 +46,14 @@ def instruction_sets() -> dict[str, list[str]]:
     return {name: builds[name] for name in wanted.split(",")} if wanted else builds
 
 
+def own_source(generated: Path, folder: str) -> Path:
+    """A C file for one build alone, since an object file is named after its source."""
+    source = generated.with_stem(f"{generated.stem}_{folder or 'any'}")
+    if not source.exists():
+        source.write_text(f'#include "{generated.name}"\n')
+    return source
+
+
 def extensions() -> list[Extension]:
     sources = [
         Extension(f"{PACKAGE}.{path.stem}", [str(path)], include_dirs=[str(KERNELS)])
@@ -65,10 +73,10 @@ def extensions() -> list[Extension]:
         built += [
             Extension(
                 ".".join(filter(None, [PACKAGE, folder, stem])),
-                module.sources,
+                [str(own_source(Path(module.sources[0]), folder))],
                 include_dirs=[str(KERNELS), numpy.get_include()],
                 define_macros=NUMPY_MACROS,
-                depends=[str(KERNELS / "lanes.h")],
+                depends=[*module.sources, str(KERNELS / "lanes.h")],
                 extra_compile_args=COMMON_FLAGS + flags,
             )
             for folder, flags in builds.items()
@@ -82,8 +90,7 @@ class BuildKernels(build_ext):
         for extension in self.extensions:
             extension.extra_compile_args += openmp
             extension.extra_link_args += openmp
-        # The builds of one module share an object file's name, so they go one at a time.
-        self.parallel = None
+        self.parallel = self.parallel or True
         super().build_extensions()
 
     def copy_extensions_to_source(self) -> None:

@@ -85,7 +85,7 @@ cdef inline bint _decode_stream(
     cdef uint64_t mask
     cdef size_t block, k, at, written = 0
     # Each lane supposes that its byte ends a character, and those where it does are then kept.
-    for block in range(first_block, STREAM_BYTES >> 6):
+    for block in range(first_block, <size_t>STREAM_BYTES >> 6):
         mask = 0
         for k in range(<size_t>64 // VECTOR_BYTES):
             at = 64 * block + k * VECTOR_BYTES
@@ -105,7 +105,7 @@ cdef inline bint _decode_stream(
             (<byte_lanes*>&reader.low[at])[0] = (byte & 0x7F) | ((before << 6) & trails)
             mask |= top_bits(_trails((<const byte_lanes*>(stream + at + 1))[0])) << (at & 63)
         ends[block] = ~mask
-    for block in range(first_block, STREAM_BYTES >> 6):
+    for block in range(first_block, <size_t>STREAM_BYTES >> 6):
         mask, decoded[block] = ends[block], written
         for k in range(0, 64, 8):
             at = 64 * block + k

@@ -1,3 +1,4 @@
+import damaged_columns
 import made_up
 import numpy as np
 import pandas as pd
@@ -166,3 +167,9 @@ def test_malformed_utf8_is_refused(bad):
 def test_a_fixed_width_array_with_no_such_code_point_is_refused():
     with pytest.raises(ValueError, match="row 0 of a is damaged"):
         tm.similarity(np.array([0x110000], np.uint32).view("U1"), "a")
+
+
+@pytest.mark.parametrize("one_round", [damaged_columns.utf8_round, damaged_columns.arrow_round])
+def test_damaged_buffers_are_read_rightly_or_refused(one_round):
+    random = np.random.default_rng(9)
+    assert 10 < sum(one_round(random) for _ in range(200)) < 190
