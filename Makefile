@@ -6,7 +6,7 @@ KERNELS := $(wildcard src/_kernels/*)
 .PHONY: demo test lint bench sweep model fuzz sanitize test-wide package clean
 
 demo: $(VENV)/.built
-	$(BIN)/topomatch score examples/pairs.csv --columns name_b note
+	$(BIN)/topomatch score examples/pairs.csv --columns name_a name_b
 
 test: $(VENV)/.tools
 	$(BIN)/pytest $(TESTS)

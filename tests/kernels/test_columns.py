@@ -151,7 +151,7 @@ def test_what_is_no_column_is_refused(values):
 def test_names_past_the_limit_are_refused_by_row(kind, too_long):
     names = ["a"] * 3000
     names[2500] = too_long
-    with pytest.raises(ValueError, match="row 2500 of a .* limit of 1,024"):
+    with pytest.raises(ValueError, match=r"row 2500 of a .* limit of 1,024"):
         tm.similarity(kind(names), "a")
     with pytest.raises(tm.NameTooLongError):
         tm.metrics.jaro("a", too_long)
