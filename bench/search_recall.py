@@ -19,6 +19,8 @@ from topomatch._kernels import index_build, index_search
 from topomatch.search import cascade, settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+CURVE = [{"confidence": least} for least in (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)]
+CURVE += [{"trust_exact": True}]
 PEER_NAMES = 200  # Enough to hold ten distinct places.
 
 
@@ -39,6 +41,7 @@ def stages(task: Task, with_peers: bool) -> None:
 
     def listed(size: int, for_each_place: int) -> list[np.ndarray]:
         lists = index.searcher.shortlist(batch, cascade.ALIGNED_KEYS, size, for_each_place, 1)
+        lists = lists[0][:, :, 0]
         return [
             np.concatenate([places[starts[s] : starts[s + 1]] for s in r[r >= 0]]) for r in lists
         ]
@@ -85,9 +88,6 @@ def curve(task: Task) -> None:
     row("defaults, filtered by country", *acceptance(task, found))
 
 
-CURVE = [{"margin": margin} for margin in (0.0, 0.1, 0.3)]
-
-
 def other_data(label: str, task: Task, with_peers: bool) -> None:
     listed = Task(task.names, task.queries.filter("is_listed"))
     gazetteer = task.gazetteer()
@@ -100,19 +100,21 @@ def other_data(label: str, task: Task, with_peers: bool) -> None:
     row(label, len(task.names), len(task.queries), *cells, *acceptance(task, found))
 
 
-def across_scripts(names: pl.DataFrame, digit: int) -> Task:
+def across_scripts(names: pl.DataFrame, remainder: int) -> Task:
     """Arabic-script queries in a gazetteer that has only the Hebrew-script names."""
     hebrew = names.filter(pl.col("name").str.contains(r"\p{Hebrew}"))
-    arabic = names.filter(pl.col("name").str.contains(r"\p{Arabic}"), pl.col("id") % 10 == digit)
+    arabic = names.filter(
+        pl.col("name").str.contains(r"\p{Arabic}"), pl.col("id") % 20 == remainder
+    )
     queries = arabic.unique("id", keep="first", maintain_order=True)
     queries = queries.join(hebrew, "id", "semi", maintain_order="left")
     queries = queries.with_columns(is_listed=pl.int_range(pl.len()) % 3 > 0)
     return Task(hebrew.join(queries.filter(~pl.col("is_listed")), "id", "anti"), queries)
 
 
-def small(names: pl.DataFrame, digit: int) -> Task:
+def small(names: pl.DataFrame, remainder: int) -> Task:
     """The main names of 300 places, and an alternate name of each and of 150 others."""
-    task = make_task(names, 450, last_digit=digit, absent=1 / 3, seed=2)
+    task = make_task(names, 450, remainder=remainder, absent=1 / 3, seed=2)
     return Task(task.names.filter("is_main").join(task.queries, "id", "semi"), task.queries)
 
 
@@ -137,18 +139,18 @@ def main() -> None:
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--peers", action="store_true")
     args = parser.parse_args()
-    digit = 5 if args.validation else 0
+    remainder = 10 if args.validation else 0
     world = with_folded(gazetteers.world_cities())
-    stages(make_task(world, 3000, last_digit=digit), args.peers)
-    curve(make_task(world, 4500, last_digit=digit, absent=1 / 3, seed=1))
+    stages(make_task(world, 3000, remainder=remainder), args.peers)
+    curve(make_task(world, 4500, remainder=remainder, absent=1 / 3, seed=1))
     peer = ["RapidFuzz @1", "RapidFuzz @10"] if args.peers else []
     table("Data", "Names", "Queries", "@1", "@10", *peer, "Accepted right", "Listed accepted")
-    other_data("300 towns", small(world, digit), args.peers)
-    other_data("Arabic against Hebrew", across_scripts(world, digit), args.peers)
+    other_data("300 towns", small(world, remainder), args.peers)
+    other_data("Arabic against Hebrew", across_scripts(world, remainder), args.peers)
     if DATA.is_dir():
         for label, file in ("Great Britain", "geonames/GB.zip"), ("Ireland", "gns/ei.zip"):
             names = with_folded(gazetteers.read_gazetteer(DATA / file))
-            other_data(label, make_task(names, 1500, last_digit=digit, absent=1 / 3), args.peers)
+            other_data(label, make_task(names, 1500, remainder=remainder, absent=1 / 3), args.peers)
         admin_names()
 
 

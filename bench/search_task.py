@@ -34,7 +34,7 @@ def with_folded(names: pl.DataFrame) -> pl.DataFrame:
 
 
 def make_task(
-    names: pl.DataFrame, count: int, *, last_digit: int | None = 0, absent: float = 0, seed: int = 0
+    names: pl.DataFrame, count: int, *, remainder: int = 0, absent: float = 0, seed: int = 0
 ) -> Task:
     """Each query is an alternate name of a different place.
 
@@ -43,8 +43,7 @@ def make_task(
     id ends in 0.
     """
     pool = names.filter(~pl.col("is_main"), pl.col("folded").n_unique().over("id") > 1)
-    if last_digit is not None:
-        pool = pool.filter(pl.col("id") % 10 == last_digit)
+    pool = pool.filter(pl.col("id") % 20 == remainder)
     random = np.random.default_rng(seed)
     pool = pool[random.permutation(len(pool))].unique("id", keep="first", maintain_order=True)
     queries = pool[random.permutation(len(pool))[:count]]

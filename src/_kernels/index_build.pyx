@@ -61,7 +61,7 @@ def hashes(const uint8_t[::1] data, const int64_t[::1] offsets, int threads):
     cdef uint64_t[::1] out = result
     cdef Py_ssize_t i
     for i in prange(out.shape[0], nogil=True, num_threads=threads, schedule="static"):
-        out[i] = hash_bytes(&data[offsets[i]], offsets[i + 1] - offsets[i])
+        out[i] = hash_bytes(&data[offsets[i]], offsets[i + 1] - offsets[i], -1)
     return result
 
 

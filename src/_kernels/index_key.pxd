@@ -41,12 +41,13 @@ ctypedef struct Key:
     int size  # of features
 
 
-cdef inline uint64_t hash_bytes(const uint8_t* text, int64_t length) noexcept nogil:
+cdef inline uint64_t hash_bytes(const uint8_t* text, int64_t length, int skipped) noexcept nogil:
     """FNV-1a, with a last mix so that every bit is usable."""
     cdef uint64_t state = 0xCBF29CE484222325ULL
     cdef int64_t i
     for i in range(length):
-        state = (state ^ text[i]) * 0x100000001B3ULL
+        if text[i] != skipped:
+            state = (state ^ text[i]) * 0x100000001B3ULL
     state = (state ^ (state >> 32)) * 0x9E3779B97F4A7C15ULL
     return state ^ (state >> 29)
 
@@ -58,7 +59,7 @@ cdef inline int64_t word_end(const uint8_t* text, int64_t start, int64_t length)
 
 
 cdef inline uint32_t word_slot(const uint8_t* text, int64_t start, int64_t end) noexcept nogil:
-    return hash_bytes(text + start, end - start) & (WORD_SLOTS - 1)
+    return hash_bytes(text + start, end - start, SPACE) & (WORD_SLOTS - 1)
 
 
 cdef inline void add_feature(Key* key, int feature) noexcept nogil:
@@ -150,5 +151,8 @@ cdef inline void make_key(
 
 
 cdef inline uint64_t key_code(const Key* key, const uint8_t* text, int64_t length) noexcept nogil:
-    """Keys are stored in the order of this number: by size, and within a size as if at random."""
-    return <uint64_t>key.size << 57 | hash_bytes(text, length) >> 7
+    """Keys are stored in the order of this number: by size, and within a size as if at random.
+
+    Names that differ only in their spaces are one key.
+    """
+    return <uint64_t>key.size << 57 | hash_bytes(text, length, SPACE) >> 7

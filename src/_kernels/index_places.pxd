@@ -40,6 +40,10 @@ ctypedef struct Tally:
     uint32_t mask
     int used
 
+ctypedef struct Listed:
+    int32_t spelling
+    int32_t closeness  # its key's score from the alignment
+
 ctypedef struct Cursor:
     # A scored spelling, and its next entry.
     double score
@@ -64,17 +68,19 @@ cdef inline bint passes(const Filter* filter, int64_t entry) noexcept nogil:
     return chord <= filter.ball[3]
 
 
-cdef inline void mark_keys(
+cdef inline int64_t mark_keys(
     const Filter* filter, const int32_t* entry_keys, uint64_t* allowed, size_t words
 ) noexcept nogil:
-    """Sets the bit of each key that has an entry that passes."""
-    cdef int64_t i
+    """Sets the bit of each key that has an entry that passes; returns the entries' number."""
+    cdef int64_t i, count = 0
     cdef int32_t key
     memset(allowed, 0, words * sizeof(uint64_t))
     for i in range(filter.possible_count):
         if passes(filter, filter.possible[i]):
             key = entry_keys[filter.possible[i]]
             allowed[key >> 6] |= <uint64_t>1 << (key & 63)
+            count += 1
+    return count
 
 
 cdef inline uint8_t lower(uint8_t byte) noexcept nogil:
@@ -129,8 +135,8 @@ cdef inline int list_spellings(
     int candidate_count,
     Tally* tally,
     int for_each_place,
-    int32_t* spare,
-    int32_t* chosen,
+    Listed* spare,
+    Listed* chosen,
     int count,
     int size,
 ) noexcept nogil:
@@ -149,12 +155,12 @@ cdef inline int list_spellings(
                 return count
             least = least_count(places, filter, spelling, tally)
             for j in range(given):
-                least *= chosen[j] != spelling
+                least *= chosen[j].spelling != spelling
             if 0 < least <= for_each_place:
-                chosen[count] = spelling
+                chosen[count] = Listed(spelling, candidates[i].score)
                 count += 1
             elif least and spare_count < size:
-                spare[spare_count] = spelling
+                spare[spare_count] = Listed(spelling, candidates[i].score)
                 spare_count += 1
     for i in range(min(spare_count, size - count)):
         chosen[count] = spare[i]

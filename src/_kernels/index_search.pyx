@@ -10,12 +10,13 @@ from libc.string cimport memcmp, memset
 from index_align cimport ALIGNED_LEVELS, align, prefetch
 from index_key cimport FEATURES, TILE, TILE_BYTES, TILE_WORDS, Alphabet, Key, key_code, make_key
 from index_places cimport (
-    ANY, Cursor, Entry, Filter, Places, Tally, best_places, is_spelled,
+    ANY, Cursor, Entry, Filter, Listed, Places, Tally, best_places, is_spelled,
     list_spellings, mark_keys,
 )
 from index_scan cimport Candidate, Scan, keep_best, scan_tile, start_scan
 
 ANY_CODE = ANY
+SAME_KEY = ALIGNED_LEVELS
 
 cdef enum:
     MAX_GROUP = 256  # queries that share one pass over the tiles
@@ -88,9 +89,8 @@ cdef class Workspace:
     cdef int group, wanted, size, for_each_place
     cdef uint8_t[:, :, ::1] slots
     cdef uint64_t[:, :, ::1] candidates, allowed
-    cdef uint64_t[:, ::1] ranked
+    cdef uint64_t[:, ::1] ranked, spare
     cdef int32_t[:, :, ::1] tally
-    cdef int32_t[:, ::1] spare
 
     def __init__(self, Queries queries, words, wanted, size, for_each_place, threads):
         self.wanted, self.size, self.for_each_place = wanted, size, for_each_place
@@ -103,7 +103,7 @@ cdef class Workspace:
         self.allowed = np.empty((threads, self.group, words), np.uint64)
         self.ranked = np.empty((threads, wanted + 1), np.uint64)
         self.tally = np.empty((threads, 2, 4 << size.bit_length()), np.int32)
-        self.spare = np.empty((threads, size), np.int32)
+        self.spare = np.empty((threads, size), np.uint64)
 
 
 cdef class Searcher:
@@ -142,22 +142,35 @@ cdef class Searcher:
         self.tile_order = np.argsort((np.arange(len(tiles)) * 0.6180339887 + 0.5) % 1)
 
     def shortlist(self, Queries queries, int keys, int size, int for_each_place, int threads):
-        """For each query, `size` spellings of its `keys` nearest keys; -1 pads a shorter list."""
-        result = np.full((queries.count, size), -1, np.int32)
+        """For each query, `size` spellings of its `keys` nearest keys, each with its closeness.
+
+        The query's own key alone has a closeness of SAME_KEY. -1 pads a shorter list.
+        Also gives each query's pool, which is the number of entries that pass its filter.
+        """
+        entries = self.places.spelling_starts[self.places.key_starts[self.codes.shape[0]]]
+        result = np.full((queries.count, size, 2), -1, np.int32), np.full(queries.count, entries)
         if not queries.count:
             return result
-        cdef int32_t[:, ::1] chosen = result
+        cdef int32_t[:, :, ::1] view = result[0]
+        cdef int64_t[::1] pools = result[1]
+        cdef Listed* chosen = <Listed*>&view[0, 0, 0]
         threads = min(threads, queries.count)
         cdef Workspace work = Workspace(
             queries, self.every_key.shape[0], keys, size, for_each_place, threads
         )
         cdef Py_ssize_t number, groups = (queries.count + work.group - 1) // work.group
         for number in prange(groups, nogil=True, num_threads=threads, schedule="dynamic"):
-            self.search_group(queries, work, threadid(), number * work.group, &chosen[0, 0])
+            self.search_group(queries, work, threadid(), number * work.group, chosen, &pools[0])
         return result
 
     cdef void search_group(
-        self, Queries queries, Workspace work, int thread, Py_ssize_t first, int32_t* chosen
+        self,
+        Queries queries,
+        Workspace work,
+        int thread,
+        Py_ssize_t first,
+        Listed* chosen,
+        int64_t* pools,
     ) noexcept nogil:
         cdef Slot* slots = <Slot*>&work.slots[thread, 0, 0]
         cdef Slot* slot
@@ -176,9 +189,10 @@ cdef class Searcher:
                 slot.allowed = &self.every_key[0]
             elif i and queries.repeats_filter(first + i):
                 slot.allowed = slots[i - 1].allowed
+                pools[first + i] = pools[first + i - 1]
             else:
                 slot.allowed = &work.allowed[thread, i, 0]
-                mark_keys(
+                pools[first + i] = mark_keys(
                     &slot.filter, &queries.entry_keys[0], <uint64_t*>slot.allowed,
                     self.every_key.shape[0],
                 )
@@ -224,7 +238,7 @@ cdef class Searcher:
         return -1
 
     cdef void choose(
-        self, Queries queries, Py_ssize_t q, Slot* slot, Workspace work, int thread, int32_t* chosen
+        self, Queries queries, Py_ssize_t q, Slot* slot, Workspace work, int thread, Listed* chosen
     ) noexcept nogil:
         """Aligns the query's candidates, and lists the spellings of the best."""
         cdef Scan* scan = &slot.scan
@@ -241,10 +255,10 @@ cdef class Searcher:
         align(self.alphabet, &slot.key, &self.letters[0, 0], scan.candidates, scan.count)
         # The query's own key and spelling come first, however many others look as good.
         if own >= 0:
-            ranked[0].key, count = own, 1
+            ranked[0], count = Candidate(own, ALIGNED_LEVELS), 1
             for spelling in range(self.places.key_starts[own], self.places.key_starts[own + 1]):
                 if given < work.size and queries.is_named(q, &self.places, spelling):
-                    chosen[given] = spelling
+                    chosen[given] = Listed(spelling, ALIGNED_LEVELS)
                     given += 1
         count += sort_candidates(scan.candidates, scan.count, own, ranked + count)
         for i in range(min(count, work.size)):
@@ -257,7 +271,7 @@ cdef class Searcher:
             prefetch(self.places.entries + self.places.spelling_starts[spelling])
         list_spellings(
             &self.places, &slot.filter, ranked, count, &tally, work.for_each_place,
-            &work.spare[thread, 0], chosen, given, work.size,
+            <Listed*>&work.spare[thread, 0], chosen, given, work.size,
         )
 
     def rank(

@@ -1,6 +1,7 @@
 import numpy as np
 
 ANY_CODE: int
+SAME_KEY: int
 
 class Queries:
     def __init__(
@@ -33,7 +34,7 @@ class Searcher:
     ) -> None: ...
     def shortlist(
         self, queries: Queries, keys: int, size: int, for_each_place: int, threads: int
-    ) -> np.ndarray: ...
+    ) -> tuple[np.ndarray, np.ndarray]: ...
     def rank(
         self, queries: Queries, spellings: np.ndarray, scores: np.ndarray, k: int, threads: int
     ) -> list[np.ndarray]: ...

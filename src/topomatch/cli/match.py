@@ -65,9 +65,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, meaning in {
         "accept": "the least score of an accepted match",
         "review": "below this score there is no match",
-        "margin": "how far an accepted match must lead the next place",
+        "confidence": "an accepted match's least share of the evidence, against its rivals",
     }.items():
         group.add_argument(f"--{name}", type=options.probability, metavar="P", help=meaning)
+    group.add_argument(
+        "--trust-exact",
+        action="store_true",
+        help="accept the one place with exactly the row's name, even among over 100,000 names",
+    )
     index.add_gazetteer_columns(parser).add_argument(
         "--gazetteer-encoding", default="utf-8", metavar="ENCODING", help="(default: utf-8)"
     )
@@ -142,11 +147,12 @@ def _list_duplicates(args: argparse.Namespace) -> None:
 
 def _options(args: argparse.Namespace) -> Options:
     chosen: Options = {"threads": args.threads, "candidates": args.candidates}
+    chosen["trust_exact"] = args.trust_exact
     if args.model:
         chosen["model"] = options.load_model(args)
     if args.metric:
         chosen["metric"] = args.metric.lower().replace("-", "_")
-    for name in ("accept", "review", "margin"):
+    for name in ("accept", "review", "confidence"):
         if getattr(args, name) is not None:
             chosen[name] = getattr(args, name)
     return chosen

@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from topomatch.files import cells
+from topomatch.files.base import log
 from topomatch.files.jobs import Work
 from topomatch.files.reader import Table
 from topomatch.search import Gazetteer, frames
@@ -55,4 +56,9 @@ class Matching:
             within_km=self.within_km,
             **options,
         )
+        if rows_before == 0 and found.exact_in_review and not options.get("trust_exact"):
+            log.warning(
+                "some exact names are marked review, as so long a gazetteer has many namesakes;"
+                " narrow it with --where or --near, or give --trust-exact"
+            )
         return frames.join(batch, found, self.keep, report=rows_before == 0)

@@ -2,7 +2,8 @@
 
 from topomatch.search.duplicates import Duplicates
 from topomatch.search.gazetteer import Gazetteer
-from topomatch.search.matches import STATUSES, Matches
+from topomatch.search.matches import Matches
 from topomatch.search.settings import MAX_K
+from topomatch.search.statuses import STATUSES
 
 __all__ = ["MAX_K", "STATUSES", "Duplicates", "Gazetteer", "Matches"]

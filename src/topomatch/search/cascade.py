@@ -8,7 +8,7 @@ from topomatch import engine
 from topomatch._kernels import index_build, index_search
 from topomatch.columns import from_utf8
 from topomatch.search.filters import Conditions, Filters
-from topomatch.search.index import Index
+from topomatch.search.index import Index, fold
 from topomatch.search.settings import USUAL_K, Settings
 
 ALIGNED_KEYS = 320
@@ -32,31 +32,35 @@ def rank(
     conditions: Conditions | None,
     k: int,
     settings: Settings,
-) -> Ranking:
+) -> tuple[Ranking, np.ndarray]:
+    """At least USUAL_K places for each name, and the number of entries that pass its filter."""
     threads = engine.resolve_threads(settings.threads)
     size = settings.shortlist_size(k)
     work = len(index.rows) // (400 if conditions is None else 40) + 50 * size
     step = max(1, BLOCK_WORK // work) * threads
-    shape = len(names), k
+    shape = len(names), max(k, USUAL_K)
+    pools = np.zeros(len(names), np.int64)
     ranking = Ranking(
         np.full(shape, -1), np.full(shape, -1), np.full(shape, np.nan), np.zeros(shape, bool)
     )
     for start in range(0, len(names) if len(index.rows) else 0, step):
         block = names[start : start + step]
         written = index_build.encode(block)
-        queries = index_search.Queries(written, index.folder.fold_all(block))
+        queries = index_search.Queries(written, fold(index.folder, block))
         if conditions is not None:
             filters.restrict(queries, conditions.take(np.arange(start, start + len(block))))
-        spellings = index.searcher.shortlist(
-            queries, max(ALIGNED_KEYS, 2 * size), size, max(1, size // max(k, USUAL_K)), threads
+        listed, pools[start : start + step] = index.searcher.shortlist(
+            queries, max(ALIGNED_KEYS, 2 * size), size, max(1, size // shape[1]), threads
         )
+        spellings = np.ascontiguousarray(listed[:, :, 0])
         is_listed = spellings >= 0
         scores = np.full(spellings.shape, np.nan)
         scores[is_listed] = settings.score(
             from_utf8(*written).take(np.nonzero(is_listed)[0]),
             index.spellings.take(spellings[is_listed].astype(np.int64)),
+            listed[:, :, 1][is_listed] / index_search.SAME_KEY,
         )
-        parts = index.searcher.rank(queries, spellings, scores, k, threads)
+        parts = index.searcher.rank(queries, spellings, scores, shape[1], threads)
         for whole, part in zip(ranking, parts, strict=True):
             whole[start : start + step] = part
-    return ranking
+    return ranking, pools

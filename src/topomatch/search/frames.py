@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topomatch.search.matches import NO_MATCH, Matches
+from topomatch.search.matches import Matches
+from topomatch.search.statuses import NO_MATCH
 from topomatch.search.values import MISSING, Coded, named_columns
 
 if TYPE_CHECKING:

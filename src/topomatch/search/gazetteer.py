@@ -9,12 +9,14 @@ import numpy as np
 
 from topomatch import engine, storage
 from topomatch.columns import Names
+from topomatch.full import bundled_features
 from topomatch.search import cascade, duplicates, frames
 from topomatch.search.attributes import Attributes
 from topomatch.search.filters import Filters, usual_coordinates
 from topomatch.search.index import Groups, Index
-from topomatch.search.matches import Matches, judge
+from topomatch.search.matches import Matches
 from topomatch.search.settings import MAX_K, Options, Settings, check_count
+from topomatch.search.statuses import judge
 from topomatch.search.values import MISSING, Coded, named_columns, pick, strings
 
 if TYPE_CHECKING:
@@ -42,8 +44,6 @@ class Gazetteer:
         coordinates: Sequence[str] | None = None,
         threads: int | None = None,
     ) -> None:
-        from topomatch.full import bundled_features
-
         texts = strings(names)
         coded_ids = Coded.of(np.arange(len(texts)) if ids is None else ids)
         coded_weights = None if weights is None else Coded.of(weights)
@@ -175,7 +175,7 @@ class Gazetteer:
         Args:
             where: maps a column of the gazetteer to the value that a place must have.
             near: latitude and longitude of a point that a place must be `within_km` of.
-            options: model, metric, accept, review, margin, candidates, threads; see Settings.
+            options: the fields of `Settings`, such as metric, accept and threads.
 
         Each filter value is one for all queries, or a column with one for each. Where a query's
         value is missing, that filter is not applied to it.
@@ -198,17 +198,13 @@ class Gazetteer:
             numbers += conditions.group_numbers() * (len(names) + 1)
         distinct = Groups.of(numbers)
         rows = distinct.firsts
-        ranking = cascade.rank(
-            self._index,
-            self._filters,
-            [names[row] for row in rows.tolist()],
-            conditions and conditions.take(rows),
-            max(k, 2),
-            settings,
+        names = [names[row] for row in rows.tolist()]
+        ranking, pools = cascade.rank(
+            self._index, self._filters, names, conditions and conditions.take(rows), k, settings
         )
-        statuses = judge(self._index, ranking, settings)
+        verdicts = judge(self._index, names, ranking, pools, settings)
         ranking = cascade.Ranking(*(part[:, :k] for part in ranking))
-        return Matches(self._index, self._ids, self._columns, ranking, statuses, distinct.labels)
+        return Matches(self._index, self._ids, self._columns, ranking, verdicts, distinct.labels)
 
     def match(
         self,

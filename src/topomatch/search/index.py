@@ -69,12 +69,16 @@ class Groups(NamedTuple):
 
 
 class Index:
-    """`places` and `rows` give each entry's place, and its row in the gazetteer."""
+    """`places`, `precedences` and `rows` have an element for each entry.
 
-    def __init__(self, arrays: dict[str, np.ndarray], folder: Folder) -> None:
+    The entries whose precedence is below `prominent` outweigh nineteen in twenty entries.
+    """
+
+    def __init__(self, arrays: dict[str, np.ndarray], folder: Folder, prominent: int) -> None:
         self.arrays = arrays
+        self.prominent = prominent
         self.folder = folder
-        self.places = arrays["entries"][:, 0]
+        self.places, self.precedences = arrays["entries"].T
         self.rows = arrays["rows"]
         self.searcher = index_search.Searcher(**{k: v for k, v in arrays.items() if k != "rows"})
 
@@ -91,10 +95,13 @@ class Index:
         if len(names) > MAX_ROWS:
             raise ValueError(f"{len(names):,} names pass the limit of {MAX_ROWS:,}")
         alphabet = make_alphabet()
-        written, folded = index_build.encode(names), folder.fold_all(names)
+        written, folded = index_build.encode(names), fold(folder, names)
         rows = np.flatnonzero(np.diff(folded[1]))
-        if weights is not None:
+        prominent = 0
+        if weights is not None and len(rows):
+            weights = np.nan_to_num(weights, nan=-np.inf)
             rows = rows[np.argsort(-weights[rows], kind="stable")]
+            prominent = int((weights[rows] > weights[rows[len(rows) // 20]]).sum())
         # From here a row goes by its precedence, which is its position in `rows`.
         spellings = Groups.of(index_build.hashes(*written, threads)[rows])
         spellings = spellings.take(np.argsort(spellings.firsts))
@@ -126,14 +133,15 @@ class Index:
             "name_offsets": offsets,
             "rows": rows.astype(np.int32),
         }
-        return cls(arrays, folder)
+        return cls(arrays, folder, prominent)
 
-    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray], Folder]]:
-        return Index, (self.arrays, self.folder)
+    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray], Folder, int]]:
+        return Index, (self.arrays, self.folder, self.prominent)
 
     def pack(self) -> storage.Contents:
         return storage.join(
-            keys=storage.Contents({}, self.arrays), folding=storage.Contents({}, self.folder.tables)
+            keys=storage.Contents({"prominent": self.prominent}, self.arrays),
+            folding=storage.Contents({}, self.folder.tables),
         )
 
     @classmethod
@@ -178,7 +186,7 @@ class Index:
             folder = Folder(tables)
         except ValueError as error:
             raise contents.damaged(str(error)) from None
-        return cls(arrays, folder)
+        return cls(arrays, folder, stored.field("prominent", int))
 
     @cached_property
     def spellings(self) -> Column:
@@ -201,6 +209,19 @@ class Index:
     @cached_property
     def entry_keys(self) -> np.ndarray:
         return _owners(self.arrays["key_starts"])[self.entry_spellings]
+
+
+def fold(folder: Folder, names: list[str | None]) -> tuple[np.ndarray, np.ndarray]:
+    """As `folder.fold_all`, but a name of silent letters alone, such as ع, gets a stand-in."""
+    data, offsets = folder.fold_all(names)
+    rows = np.flatnonzero(np.diff(offsets) == 0)
+    extra, ends = index_build.encode(
+        ["".join(f"{ord(c):x}" for c in names[row] or "" if c.isalnum()) for row in rows.tolist()]
+    )
+    if len(extra):
+        data = np.insert(data, np.repeat(offsets[rows], np.diff(ends)), extra)
+        offsets += ends[np.searchsorted(rows, np.arange(len(offsets)))]
+    return data, offsets
 
 
 def _owners(starts: np.ndarray) -> np.ndarray:

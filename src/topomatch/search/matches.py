@@ -1,4 +1,4 @@
-"""The result of a search, and the rule for each row's status."""
+"""The result of a search."""
 
 from functools import cached_property
 
@@ -7,27 +7,12 @@ import numpy as np
 from topomatch.search.attributes import Attributes
 from topomatch.search.cascade import Ranking
 from topomatch.search.index import Index
-from topomatch.search.settings import Settings
+from topomatch.search.statuses import REVIEW, STATUSES, Verdicts
 from topomatch.search.values import Coded, pick, take
-
-STATUSES = ("accepted", "review", "ambiguous", "no match")
-ACCEPTED, REVIEW, AMBIGUOUS, NO_MATCH = range(4)
-
-
-def judge(index: Index, ranking: Ranking, settings: Settings) -> np.ndarray:
-    """Each row's status, from its two best places."""
-    best, second = ranking.scores[:, 0], np.nan_to_num(ranking.scores[:, 1])
-    keys = index.keys_of(ranking.spellings[:, :2])
-    is_close = best - second < settings.margin
-    is_tied = (keys[:, 0] == keys[:, 1]) & (is_close | (best == second))
-    is_clear = (best >= settings.accept) & (~is_close | ranking.is_query[:, 0])
-    return np.select(
-        [~(best >= settings.review), is_tied, is_clear], [NO_MATCH, AMBIGUOUS, ACCEPTED], REVIEW
-    )
 
 
 class Matches:
-    """The best places for each query. Arrays are (n, k), best first, but for `status`.
+    """The best places for each query. Arrays are (n, k), but for `status` and `confidence`.
 
     Where a query has fewer than k places, the rest of its row holds None in `ids` and `names`,
     NaN in `scores` and -1 in `rows`.
@@ -39,7 +24,7 @@ class Matches:
         ids: np.ndarray,
         columns: Attributes,
         ranking: Ranking,
-        statuses: np.ndarray,
+        verdicts: Verdicts,
         queries: np.ndarray,
     ) -> None:
         # Equal queries share a row of the ranking, and `queries` says which.
@@ -47,7 +32,7 @@ class Matches:
         self._ids = ids
         self._columns = columns
         self._ranking = ranking
-        self._statuses = statuses
+        self._statuses, self._confidences = verdicts
         self._queries = queries
         self._rows = take(index.rows, ranking.entries, -1)
         self._places = take(index.places, ranking.entries, -1)
@@ -83,6 +68,17 @@ class Matches:
     def status(self) -> np.ndarray:
         """For each query, one of "accepted", "review", "ambiguous" and "no match"."""
         return np.array(STATUSES, object)[self._statuses][self._queries]
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """For each query, how far the best place stands above its rivals and chance; 0 to 1."""
+        return self._confidences[self._queries]
+
+    @property
+    def exact_in_review(self) -> int:
+        """How many queries are under review though just one place has their exact name."""
+        is_doubted = self._ranking.is_query[:, 0] & (self._statuses == REVIEW)
+        return int(is_doubted[self._queries].sum())
 
     def column(self, name: str) -> np.ndarray:
         """A column of the gazetteer, for each match."""

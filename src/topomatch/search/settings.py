@@ -1,18 +1,14 @@
 """How a search ranks its candidates and judges the best."""
 
-from __future__ import annotations
-
 import numbers
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
 from topomatch import engine
 from topomatch.columns import Column
-
-if TYPE_CHECKING:
-    from topomatch.model import Model
+from topomatch.model import Model, default_model
 
 MAX_K = 1000
 MAX_CANDIDATES = 10_000
@@ -29,7 +25,8 @@ class Options(TypedDict, total=False):
     metric: str | None
     accept: float
     review: float
-    margin: float
+    confidence: float
+    trust_exact: bool
     candidates: int | None
     threads: int | None
 
@@ -39,20 +36,23 @@ class Settings:
     """The options that `search`, `match` and `duplicates` share.
 
     Attributes:
-        model: ranks the candidates; the bundled model by default.
+        model: ranks the candidates alone. By default, the bundled model and the index's own
+            alignment rank them together.
         metric: the name of a metric to rank by instead, on the names as written.
         accept: the least score of an accepted match.
         review: below this score there is no match.
-        margin: how far an accepted match must score above the next place.
+        confidence: the least confidence of an accepted match; see statuses.py.
+        trust_exact: accept the one place that has exactly the query's name, however long the list.
         candidates: how many names are scored for each query.
         threads: by default, every available core.
     """
 
     model: Model | None = None
     metric: str | None = None
-    accept: float = 0.9
-    review: float = 0.5
-    margin: float = 0.05
+    accept: float = 0.85
+    review: float = 0.3
+    confidence: float = 0.8
+    trust_exact: bool = False
     candidates: int | None = None
     threads: int | None = None
 
@@ -61,7 +61,7 @@ class Settings:
             raise ValueError("rank by a model or by a metric, not both")
         if self.metric is not None:
             engine.metric_stage([self.metric])
-        for name in ("accept", "review", "margin"):
+        for name in ("accept", "review", "confidence"):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         if self.candidates is not None:
@@ -72,13 +72,27 @@ class Settings:
             return max(self.candidates, k, 2)
         return max(MODEL_CANDIDATES if self.metric is None else METRIC_CANDIDATES, 4 * k)
 
-    def score(self, a: Column, b: Column) -> np.ndarray:
+    def score(self, a: Column, b: Column, closeness: np.ndarray) -> np.ndarray:
+        """`closeness` is the index's measure of each pair, from 0 to 1."""
         if self.metric is not None:
             stages = [engine.metric_stage([self.metric])]
             return engine.run(a, b, stages, threads=self.threads)[:, 0]
-        from topomatch.model import default_model
+        if self.model is not None:
+            return self.model.score(a, b, threads=self.threads)
+        return blend(default_model().score(a, b, threads=self.threads), closeness)
 
-        return (self.model or default_model()).score(a, b, threads=self.threads)
+
+def blend(probability: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    """The model is sure of most names on a shortlist, and closeness tells those apart.
+
+    The weights were fitted to pick the right place on the validation task of bench/. Where the
+    model doubts a pair, as for North and South Kivu, no closeness makes up for it. A
+    pair that it believes in is worth a review, however far apart the letters are.
+    """
+    clipped = np.clip(probability, 1e-6, 1 - 1e-6)
+    log_odds = 0.325 * np.log(clipped / (1 - clipped)) + 12.5 * closeness - 8.75
+    blended = np.minimum(1, probability / 0.6) / (1 + np.exp(-log_odds))
+    return np.maximum(blended, 0.6 * probability)
 
 
 def check_count(name: str, value: int, limit: int) -> None:
