@@ -19,7 +19,7 @@ from topomatch._kernels import index_build, index_search
 from topomatch.search import cascade, settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-CURVE = [{"confidence": least} for least in (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)]
+CURVE = [{"confidence": least} for least in (0.0, 0.5, 0.6, 0.7, 0.85, 0.9, 0.95)]
 CURVE += [{"trust_exact": True}]
 PEER_NAMES = 200  # Enough to hold ten distinct places.
 
@@ -86,6 +86,23 @@ def curve(task: Task) -> None:
         row(options or "defaults", *acceptance(task, found))
     found = gazetteer.search(task.queries["name"], 1, where={"country": task.queries["country"]})
     row("defaults, filtered by country", *acceptance(task, found))
+    found = task.gazetteer(weights=task.names["population"]).search(task.queries["name"], 1)
+    row("defaults, with weights", *acceptance(task, found))
+
+
+def clean_names(names: pl.DataFrame, remainder: int) -> None:
+    """Each query is a place's main name, which stays in the gazetteer unless the place goes."""
+    queries = names.filter("is_main", pl.col("id") % 20 == remainder).sample(4500, seed=3)
+    queries = queries.with_columns(is_listed=pl.int_range(pl.len()) % 3 > 0)
+    task = Task(names.join(queries.filter(~pl.col("is_listed")), "id", "anti"), queries)
+    gazetteer = task.gazetteer(columns=task.names.select("country"))
+    table("Clean names", "Accepted rows that are right", "Listed queries accepted")
+    for label, options in {
+        "defaults": {},
+        "trust_exact=True": {"trust_exact": True},
+        "filtered by country": {"where": {"country": queries["country"]}},
+    }.items():
+        row(label, *acceptance(task, gazetteer.search(queries["name"], 1, **options)))
 
 
 def other_data(label: str, task: Task, with_peers: bool) -> None:
@@ -142,7 +159,8 @@ def main() -> None:
     remainder = 10 if args.validation else 0
     world = with_folded(gazetteers.world_cities())
     stages(make_task(world, 3000, remainder=remainder), args.peers)
-    curve(make_task(world, 4500, remainder=remainder, absent=1 / 3, seed=1))
+    curve(make_task(world, 6000, remainder=remainder, absent=1 / 3, seed=1))
+    clean_names(world, remainder)
     peer = ["RapidFuzz @1", "RapidFuzz @10"] if args.peers else []
     table("Data", "Names", "Queries", "@1", "@10", *peer, "Accepted right", "Listed accepted")
     other_data("300 towns", small(world, remainder), args.peers)

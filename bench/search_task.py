@@ -40,7 +40,7 @@ def make_task(
 
     It is removed from the place, with every name there that folds to the same text. The share
     `absent` of the queries lose their whole place. The bundled model never trains on places whose
-    id ends in 0.
+    id is divisible by 10: a `remainder` of 0 is for reporting, and of 10 for choosing settings.
     """
     pool = names.filter(~pl.col("is_main"), pl.col("folded").n_unique().over("id") > 1)
     pool = pool.filter(pl.col("id") % 20 == remainder)

@@ -69,6 +69,13 @@ def test_a_name_without_an_id_is_refused(tmp_path):
         gazetteers.read_gazetteer(path)
 
 
+@pytest.mark.parametrize("text", ["id,name\n", "id,name\n1,\n", "UFI\tUNI\tFULL_NAME_RO\n"])
+def test_a_file_without_names_is_refused(tmp_path, text):
+    (tmp_path / "places.txt").write_text(text)
+    with pytest.raises(ValueError, match="'name' has no names"):
+        gazetteers.read_gazetteer(tmp_path / "places.txt")
+
+
 def test_world_cities():
     frame = gazetteers.world_cities(15000)
     assert tuple(frame.columns) == gazetteers.COLUMNS

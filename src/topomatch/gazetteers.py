@@ -139,7 +139,9 @@ def read_source(
             given is None or given.lower() in (role, *fields[role])
             for role, given in (("name", name_column), ("id", id_column))
         ):
-            return Source(_read_layout(table, fields), "name", "id", "population")
+            return _with_names(
+                table, Source(_read_layout(table, fields), "name", "id", "population")
+            )
         name = table.column(name_column or "name")
         has_id = id_column or "id" in map(column_key, table.columns)
         id = table.column(id_column or "id") if has_id else None
@@ -150,7 +152,13 @@ def read_source(
                 frame = frame.with_columns(files.text(frame[id]))
             if id and (lacks := frame[id].is_null() & frame[name].is_not_null()).any():
                 raise files.TableError(f"data row {lacks.arg_true()[0] + 1} has a name but no {id}")
-    return Source(frame, name, id)
+    return _with_names(table, Source(frame, name, id))
+
+
+def _with_names(table: files.Table, source: Source) -> Source:
+    if source.frame[source.name].is_null().all():
+        raise files.TableError(f"{table.name}: the column {source.name!r} has no names")
+    return source
 
 
 def _read_layout(table: files.Table, fields: dict[str, list[str]]) -> pl.DataFrame:

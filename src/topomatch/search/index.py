@@ -71,7 +71,7 @@ class Groups(NamedTuple):
 class Index:
     """`places`, `precedences` and `rows` have an element for each entry.
 
-    The entries whose precedence is below `prominent` outweigh nineteen in twenty entries.
+    The entries whose precedence is below `prominent` outweigh nine in ten entries.
     """
 
     def __init__(self, arrays: dict[str, np.ndarray], folder: Folder, prominent: int) -> None:
@@ -101,7 +101,7 @@ class Index:
         if weights is not None and len(rows):
             weights = np.nan_to_num(weights, nan=-np.inf)
             rows = rows[np.argsort(-weights[rows], kind="stable")]
-            prominent = int((weights[rows] > weights[rows[len(rows) // 20]]).sum())
+            prominent = int((weights[rows] > weights[rows[len(rows) // 10]]).sum())
         # From here a row goes by its precedence, which is its position in `rows`.
         spellings = Groups.of(index_build.hashes(*written, threads)[rows])
         spellings = spellings.take(np.argsort(spellings.firsts))
