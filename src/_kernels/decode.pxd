@@ -46,30 +46,19 @@ cdef inline Py_ssize_t decode(Span span, char_t* end, uint8_t* copy) noexcept no
     Up to STEP code points before it are overwritten. `copy` is as in a Reader.
     """
     cdef const uint8_t* start = span.start
-    cdef Py_ssize_t size = span.size
+    cdef Py_ssize_t k, size = span.size, unit = span.encoding
     if span.encoding == UCS4:
         return _copy_checked(start, size, end)
     if not span.has_headroom:
-        memcpy(copy + 2 * STEP, start, size * (2 if span.encoding == UCS2 else 1))
+        memcpy(copy + 2 * STEP, start, size * unit)
         start = copy + 2 * STEP
-    if span.encoding == UCS2:
-        _widen(start, size, end, 2)
-    else:
-        _widen(start, size, end, 1)
-    return size
-
-
-cdef inline void _widen(
-    const uint8_t* start, Py_ssize_t size, char_t* end, int unit
-) noexcept nogil:
-    cdef int k
     while True:
         size -= STEP
         end -= STEP
         for k in range(0, STEP, 8):
-            widen8(end + k, start + (size + k) * unit, unit)
+            widen8(end + k, start + (size + k + 8) * unit, unit)
         if size <= 0:
-            return
+            return span.size
 
 
 cdef inline Py_ssize_t _copy_checked(

@@ -129,19 +129,22 @@ PRIMITIVE void reverse16(uint32_t *to, const uint32_t *from) {
     }
 }
 
-/* Widens eight code units of `size` bytes, 1 or 2, to code points. */
-PRIMITIVE void widen8(uint32_t *restrict to, const uint8_t *restrict from, int size) {
+/* Widens the eight code units before `end`, of 1 or 2 bytes, and may read 16 bytes for either. */
+PRIMITIVE void widen8(uint32_t *restrict to, const uint8_t *restrict end, size_t size) {
 #if defined(__AVX2__)
-    const __m128i *units = (const __m128i *)from;
-    _mm256_storeu_si256((__m256i *)to, size == 1 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(units))
-                                                 : _mm256_cvtepu16_epi32(_mm_loadu_si128(units)));
+    static const int8_t spread[2][16] = {
+        {8, -1, 9, -1, 10, -1, 11, -1, 12, -1, 13, -1, 14, -1, 15, -1},
+        {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
+    __m128i units = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)end - 1),
+                                     _mm_loadu_si128((const __m128i *)spread[size - 1]));
+    _mm256_storeu_si256((__m256i *)to, _mm256_cvtepu16_epi32(units));
 #else
     VECTOR(units8, uint16_t, 16);
     VECTOR(bytes8, uint8_t, 8);
     VECTOR(chars8, uint32_t, 32);
     units8 units;
-    if (size == 1) units = __builtin_convertvector(*(const bytes8 *)from, units8);
-    else units = *(const units8 *)from;
+    if (size == 1) units = __builtin_convertvector(*(const bytes8 *)(end - 8), units8);
+    else units = *(const units8 *)(end - 16);
     *(chars8 *)to = __builtin_convertvector(units, chars8);
 #endif
 }

@@ -26,7 +26,7 @@ cdef extern from "lanes.h" nogil:
     bint transpose_texts(const uint32_t** texts, int length, lanes* columns)
     uint32_t equal_bits(const uint32_t* x, int x_step, const uint32_t* y)
     void reverse16(uint32_t* target, const uint32_t* source)
-    void widen8(uint32_t* target, const uint8_t* source, int size)
+    void widen8(uint32_t* target, const uint8_t* end, size_t size)
     int popcount "__builtin_popcountll"(uint64_t x)
     int lowest_index "__builtin_ctzll"(uint64_t x)
     void prefetch "__builtin_prefetch"(const void* address)
