@@ -6,7 +6,7 @@ The match rows of a query are then looked up, one for each of its characters, an
 from edit cimport edit_distance_to_one
 from form cimport Form, apply_form, counts_edits
 from jaro cimport MAX_PREFIX, common_prefix, jaro_matches, jaro_similarity, winkler_boost
-from libc.stdint cimport uint16_t, uint32_t
+from libc.stdint cimport int16_t, uint16_t, uint32_t
 from libc.string cimport memset
 from matches cimport CODE_POINTS, LANE_LENGTH, Shape
 from measures cimport JARO, JARO_WINKLER, LEVENSHTEIN, OSA
@@ -158,14 +158,17 @@ cdef inline void _raw_values(
 ) noexcept nogil:
     cdef Py_ssize_t i
     _count(panel, query, first, end, measure)
-    for i in range(first * LANES, end * LANES):
-        if measure == OSA or measure == LEVENSHTEIN:
+    if measure == OSA or measure == LEVENSHTEIN:
+        for i in range(first * LANES, end * LANES):
             panel.scores[i] = panel.counts[i]
-        else:
-            panel.scores[i] = jaro_similarity(
-                panel.counts[i], panel.in_order[i], panel.longer[i], panel.shorter[i]
-            )
-        if measure == JARO_WINKLER:
+        return
+    for i in range(first * LANES, end * LANES):
+        panel.scores[i] = jaro_similarity(
+            <int16_t>panel.counts[i], <int16_t>panel.in_order[i],
+            <int16_t>panel.longer[i], <int16_t>panel.shorter[i],
+        )
+    if measure == JARO_WINKLER:
+        for i in range(first * LANES, end * LANES):
             panel.scores[i] = winkler_boost(panel.scores[i], panel.prefixes[i])
 
 
