@@ -55,7 +55,14 @@ def test_doubtful_numbers_are_refused(cell):
 
 
 @pytest.mark.parametrize(
-    "cells", [[" TRUE", "no", None], ["1.0", "0", ""], [1, 0, None], [True, False, None]]
+    "cells",
+    [
+        [" TRUE", "no", None],
+        ["1.00", "0E+00", ""],
+        ["１", "-1", ""],
+        [1, 0, None],
+        [True, False, None],
+    ],
 )
 def test_labels(cells):
     assert files.labels(pl.Series(cells)).to_list() == [True, False, None]

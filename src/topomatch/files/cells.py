@@ -99,6 +99,9 @@ def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """The cells as Boolean: whether the pair is a match. An empty cell is null."""
     cells = text(column)
     codes = cells.str.to_lowercase().replace_strict(NUMBERS, default=None, return_dtype=pl.Int8)
+    if codes.null_count() > cells.null_count():  # Such as 1.00 and 1E+00.
+        number = cells.str.normalize("NFKC").cast(pl.Float64, strict=False)
+        codes = codes.fill_null(number.replace_strict([1, 0, -1], [1, 0, -1], default=None))
     # Beside 0, a -1 tends to mean "not labelled yet", so it is refused.
     values = (codes == 1).set(codes == -1, None) if (codes == 0).any() else codes == 1
     problem = "is not a label; use 1 and 0, true and false, or yes and no"
