@@ -10,7 +10,7 @@ from topomatch.gazetteers import world_cities
 from topomatch.pairs import make_pairs
 
 PAIRS = 5_000_000
-WORK = {"sweep": sweep, "features": lambda a, b, labels: tm.features(a, b, tm.METRICS)}
+TOOLS = {"topomatch": sweep, "features alone": lambda a, b, labels: tm.features(a, b, tm.METRICS)}
 
 
 @cache
@@ -18,7 +18,7 @@ def columns():
     return make_pairs(world_cities(), PAIRS)["name_a", "name_b", "label"].get_columns()
 
 
-@pytest.mark.parametrize("work", WORK)
-def test_sweep(benchmark, work):
-    benchmark.group = f"all metrics of {PAIRS:,} pairs"
-    assert len(benchmark.pedantic(WORK[work], columns(), rounds=1))
+@pytest.mark.parametrize("tool", TOOLS)
+def test_sweep(benchmark, tool):
+    benchmark.group = f"sweep of all metrics over {PAIRS:,} pairs"
+    assert len(benchmark.pedantic(TOOLS[tool], columns(), rounds=1))

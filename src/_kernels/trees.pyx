@@ -12,9 +12,11 @@ cdef extern from *:
 
 cdef enum:
     LEAF = 255  # in place of a feature
-    ABREAST = 6  # walks that advance together, to hide the wait for each load
-    FIRST_STEPS = 10
-    LATER_STEPS = 5
+    ABREAST = 8  # walks that advance together, to hide the wait for each load
+    FIRST_STEPS = 12
+    LATER_STEPS = 4
+    GROUPS = 160  # about how often `advance` loops for a full batch on one deep tree
+    MAX_PACE = 8
     LINE = 64  # bytes in a cache line
 
 # From the top: 8 bits of feature, 24 of distance to the left child, and 32 of the threshold's key,
@@ -29,6 +31,12 @@ ctypedef struct Row:
 ctypedef struct Walk:
     const Node* node
     Row* row
+
+ctypedef struct Ahead:
+    # The next tree, which is fetched from memory a few lines at a time.
+    const char* line
+    const char* end
+    Py_ssize_t pace
 
 ctypedef struct Plan:
     const Node* nodes
@@ -54,35 +62,36 @@ cdef inline const Node* step(const Node* node, Row* row) noexcept nogil:
     return node + distance(node[0] + keys[(<const uint8_t*>node)[7]])
 
 
-cdef inline Py_ssize_t advance(
-    Walk* walks, Py_ssize_t count, int steps, Row* spare, const Node* any_node,
-    const char** ahead, const char* ahead_end,
+cdef inline Walk* advance(
+    Walk* walks, Walk* end, int steps, Walk idle, Ahead* ahead
 ) noexcept nogil:
-    """Takes some steps on each walk, and keeps those that have not reached a leaf."""
+    """Takes some steps on each walk, keeps those that are not at a leaf, and gives their end."""
     cdef const Node* nodes[ABREAST]
-    cdef Row* rows[ABREAST]
-    cdef const char* line = ahead[0]
-    cdef Py_ssize_t group, k, kept = 0
-    cdef int64_t at_leaf
+    cdef Walk* kept = walks
+    cdef Row* row
+    cdef Node least_leaf = idle.node[0] >> 56 << 56
+    cdef uint64_t at_split
+    cdef Py_ssize_t k
     for k in range(ABREAST):
-        walks[count + k] = Walk(any_node, spare)
-    for group in range((count + ABREAST - 1) // ABREAST):
+        end[k] = idle
+    while walks < end:
         for k in range(ABREAST):
-            nodes[k] = walks[group * ABREAST + k].node
-            rows[k] = walks[group * ABREAST + k].row
+            nodes[k] = walks[k].node
         for _ in range(steps):
             for k in range(ABREAST):
-                nodes[k] = step(nodes[k], rows[k])
+                nodes[k] = step(nodes[k], walks[k].row)
         for k in range(ABREAST):
-            at_leaf = distance(nodes[k][0]) == 0
-            rows[k].total += <uint32_t>nodes[k][0] & -at_leaf
-            walks[kept] = Walk(nodes[k], rows[k])
-            kept += 1 - at_leaf
-        if line < ahead_end:
-            for k in range(4):
-                prefetch(line + k * LINE, 0, 2)
-            line += 4 * LINE
-    ahead[0] = line
+            row = walks[k].row
+            at_split = -<uint64_t>(nodes[k][0] < least_leaf)
+            row.total += <uint32_t>(nodes[k][0] & ~at_split)
+            kept.node = nodes[k]
+            kept.row = row
+            kept = <Walk*>(<char*>kept + (at_split & sizeof(Walk)))
+        walks += ABREAST
+        if ahead.line < ahead.end:
+            for k in range(ahead.pace):
+                prefetch(ahead.line + k * LINE, 0, 2)
+            ahead.line += ahead.pace * LINE
     return kept
 
 
@@ -93,12 +102,14 @@ cdef void run(
     cdef Walk* walks = <Walk*>scratch
     cdef char* rows = <char*>(walks + BATCH + ABREAST)
     cdef Row* spare = <Row*>(rows + BATCH * plan.row_bytes)
-    cdef const Node* last_leaf = plan.nodes + plan.roots[plan.trees] - 1
+    cdef Walk idle = Walk(plan.nodes + plan.roots[plan.trees] - 1, spare)  # stays on a leaf
+    cdef Walk* end
+    cdef const Node* root
+    cdef Py_ssize_t row_bytes = plan.row_bytes
     cdef Row* row
     cdef uint32_t* keys
-    cdef Py_ssize_t i, f, tree, last, active, first = 0
-    cdef const char* ahead
-    cdef const char* ahead_end
+    cdef Py_ssize_t i, f, tree, last, first = 0
+    cdef Ahead ahead
     if count == 0:
         return
     for i in range(count):
@@ -114,17 +125,20 @@ cdef void run(
     # A full batch takes one tree at a time, and fetches the next. A few rows take many at once.
     while first < plan.trees:
         last = min(first + BATCH // count, plan.trees)
-        active = 0
+        end = walks
         for tree in range(first, last):
+            root = plan.nodes + plan.roots[tree]
             for i in range(count):
-                row = <Row*>(rows + i * plan.row_bytes)
-                walks[active] = Walk(plan.nodes + plan.roots[tree], row)
-                active += 1
-        ahead = <const char*>(plan.nodes + plan.roots[last])
-        ahead_end = <const char*>(plan.nodes + plan.roots[min(last + 1, plan.trees)])
-        active = advance(walks, active, plan.first_steps, spare, last_leaf, &ahead, ahead_end)
-        while active:
-            active = advance(walks, active, LATER_STEPS, spare, last_leaf, &ahead, ahead_end)
+                end[i] = Walk(root, <Row*>(rows + i * row_bytes))
+            end += count
+        ahead.line = <const char*>(plan.nodes + plan.roots[last])
+        ahead.end = <const char*>(plan.nodes + plan.roots[min(last + 1, plan.trees)])
+        ahead.pace = min((ahead.end - ahead.line) // (LINE * GROUPS) + 1, MAX_PACE)
+        if last - first > 2:  # so few rows visit little of a tree
+            ahead.end = ahead.line
+        end = advance(walks, end, plan.first_steps, idle, &ahead)
+        while end > walks:
+            end = advance(walks, end, LATER_STEPS, idle, &ahead)
         first = last
 
     for i in range(count):
