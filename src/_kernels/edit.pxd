@@ -9,57 +9,58 @@ cdef inline word edit_distance(
 ) noexcept nogil:
     """The distance, which a margin does not change. `carries` has room for 3 words a row."""
     if shape.words == 1:  # the same call, so that the compiler drops the carries from this copy
-        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False, True)
-    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True, True)
+        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False, True, NULL)
+    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True, True, NULL)
 
 
 cdef inline word edit_distance_to_one(
-    const word* rows, Shape shape, word a_length, bint swaps, word* carries
+    const word* rows, const Py_ssize_t* places, Shape shape, word a_length, bint swaps,
+    word* carries,
 ) noexcept nogil:
-    """The same where every b has the shape's height."""
+    """The same where every b is one text, whose row j is at rows[places[j]]."""
     cdef word b_length = splat(a_length, shape.height)
     if shape.words == 1:
-        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False, False)
-    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True, False)
+        return _edit_distance(rows, shape, a_length, b_length, swaps, carries, False, False, places)
+    return _edit_distance(rows, shape, a_length, b_length, swaps, carries, True, False, places)
 
 
 cdef inline word _edit_distance(
     const word* rows, Shape shape, word a_length, word b_length, bint swaps, word* carries,
-    bint is_long, bint is_ragged,
+    bint is_long, bint is_ragged, const Py_ssize_t* places,
 ) noexcept nogil:
     # Bit i of `rises` (`falls`) says that the table's value goes up (down) by one from a[:i] to
-    # a[:i + 1]. `gains` and `drops` say the same from one row to the next, and `level` that
-    # the value equals its diagonal neighbour's.
+    # a[:i + 1]. From one row to the next, `stays` says that it does not go up and `drops` that
+    # it goes down. `level` says that the value equals its diagonal neighbour's.
     cdef word zero = splat(a_length, 0)
     cdef word distance = b_length
-    cdef word rises, falls, gains, drops, level, row, previous, swappable
+    cdef word rises, falls, stays, drops, level, row, previous, swappable
     cdef word last_rises, last_falls, rows_left, is_last, in_a
-    cdef word gain_in = zero + 1, drop_in = zero, swap_in = zero
-    cdef int j, w
+    cdef word stay_in = zero, drop_in = zero, swap_in = zero
+    cdef Py_ssize_t j, w
     for w in range(shape.words if is_long else 1):
         rises = ~zero
         last_rises = equal(b_length, zero)
         falls = last_falls = level = previous = zero
         rows_left = b_length
         for j in range(shape.height):
-            row = rows[j]
+            row = rows[j if is_ragged else places[j]]
             if is_long and w > 0:
-                gain_in, drop_in, swap_in = carries[3 * j], carries[3 * j + 1], carries[3 * j + 2]
+                stay_in, drop_in, swap_in = carries[3 * j], carries[3 * j + 1], carries[3 * j + 2]
             swappable = row & ~level
             level = row | drop_in
             level |= (((level & rises) + rises) ^ rises) | falls
             if swaps:
                 level |= ((swappable + swappable) | swap_in) & previous
                 previous = row
-            gains = falls | ~(level | rises)
+            stays = (level | rises) & ~falls
             drops = level & rises
-            if is_long:
-                carries[3 * j] = top_bit(gains)
+            if is_long and w + 1 < shape.words:
+                carries[3 * j] = top_bit(stays)
                 carries[3 * j + 1] = top_bit(drops)
                 carries[3 * j + 2] = top_bit(swappable)
-            gains = (gains + gains) | gain_in
-            rises = (drops + drops) | drop_in | ~(level | gains)
-            falls = gains & level
+            stays = (stays + stays) | stay_in
+            rises = (drops + drops) | drop_in | (stays & ~level)
+            falls = level & ~stays
             if is_ragged:
                 rows_left -= 1
                 is_last = equal(rows_left, zero)

@@ -15,6 +15,9 @@ cdef enum:
     NORMALIZED_DISTANCE
     NORMALIZED_SIMILARITY
 
+cdef enum:
+    HOPELESS_KEY = 1  # a spare cell of `of_edits`, for a pair that cannot meet the cutoff
+
 ctypedef struct Form:
     Stage metric  # gives the measure as a similarity in [0, 1]
     int measure
@@ -26,6 +29,7 @@ ctypedef struct Form:
     # For each length of a name, the lengths outside which no other can meet the cutoff.
     uint16_t shortest[LANE_LENGTH + 1]
     uint16_t longest[LANE_LENGTH + 1]
+    double of_edits[LANE_LENGTH + 1][LANE_LENGTH + 1]  # by the longer length and the edits
 
 
 cdef inline bint counts_edits(const Form* form) noexcept nogil:

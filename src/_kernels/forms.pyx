@@ -1,7 +1,9 @@
 """The stage that reports an edit or Jaro measure in one of the forms of form.pxd."""
 
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
-from form cimport NORMALIZED_SIMILARITY, Form, apply_form, counts_edits, cut_and_scale, edits_of
+from form cimport (
+    HOPELESS_KEY, NORMALIZED_SIMILARITY, Form, apply_form, counts_edits, cut_and_scale, edits_of,
+)
 from jaro cimport MAX_PREFIX, jaro_similarity, winkler_boost
 from libc.stdint cimport uint16_t
 from matches cimport LANE_LENGTH
@@ -59,6 +61,16 @@ cdef void bound_lengths(Form* form) noexcept:
         form.longest[length] = longest if longest <= LANE_LENGTH else MAX_LENGTH
 
 
+cdef void score_all_edits(Form* form) noexcept:
+    cdef uint16_t[LANE_LENGTH + 1] longer
+    cdef int length, edits
+    for length in range(LANE_LENGTH + 1):
+        for edits in range(length + 1):
+            form.of_edits[length][edits], longer[edits] = edits, length
+        apply_form(form, form.of_edits[length], longer, length + 1)
+    form.of_edits[0][<int>HOPELESS_KEY] = form.beyond * form.multiplier
+
+
 cdef class FormStage:
     """`stage` is the metric stage of `metric`. Scores worse than `cutoff` become `beyond`."""
 
@@ -73,6 +85,8 @@ cdef class FormStage:
         self.form.has_cutoff, self.form.cutoff = cutoff is not None, cutoff or 0
         self.form.beyond, self.form.multiplier = beyond, multiplier
         bound_lengths(&self.form)
+        if counts_edits(&self.form):
+            score_all_edits(&self.form)
         self.stage = Stage(run, &self.form, self.form.metric.scratch_bytes, 1)
 
     def capsule(self):

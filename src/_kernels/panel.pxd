@@ -4,12 +4,13 @@ The match rows of a query are then looked up, one for each of its characters, an
 """
 
 from edit cimport edit_distance_to_one
-from form cimport Form, apply_form, counts_edits
+from form cimport HOPELESS_KEY, Form, apply_form, counts_edits
 from jaro cimport MAX_PREFIX, common_prefix, jaro_matches, jaro_similarity, winkler_boost
+from jaro_table cimport TABLED_LENGTH, JaroTable, jaro_keys, jaro_scores
 from libc.stdint cimport int16_t, uint16_t, uint32_t
 from libc.string cimport memset
-from matches cimport CODE_POINTS, LANE_LENGTH, Shape
-from measures cimport JARO, JARO_WINKLER, LEVENSHTEIN, OSA
+from matches cimport CODE_POINTS, LANE_LENGTH, LANE_WORDS, Shape
+from measures cimport JARO_WINKLER, OSA
 from stage cimport BATCH, MAX_LENGTH, SIDE_CHARS, Text, char_t
 from words cimport LANES, lanes, lanes_less, lanes_of
 
@@ -22,7 +23,6 @@ cdef enum:
 ctypedef struct Panel:
     # It starts zeroed, and is large but mostly untouched. Its vectors come first, to be aligned.
     uint16_t table[(SIDE_CHARS + 1) * LETTER_LANES]  # by letter, word and lane: where it occurs
-    lanes rows[MOST_WORDS * MAX_LENGTH]
     lanes carries[3 * MAX_LENGTH]
     # By lane: the names' lengths, and what one query gives.
     uint16_t lengths[BATCH]
@@ -31,7 +31,9 @@ ctypedef struct Panel:
     uint16_t counts[BATCH]  # of edits, or of Jaro's matches
     uint16_t in_order[BATCH]
     uint16_t prefixes[BATCH]
+    uint16_t keys[BATCH]  # into a table of scores
     double scores[BATCH]
+    JaroTable jaro_table
 
     uint16_t lane_of_name[BATCH]
     uint16_t lanes_from[LANE_LENGTH + 3]  # how many names are at least each length
@@ -121,54 +123,70 @@ cdef inline void fill_panel(
     panel.letter_count, panel.mark_count = letter_count, mark_count
 
 
-cdef inline void _count(Panel* panel, Text query, int first, int end, int measure) noexcept nogil:
-    """Runs the recurrence of a measure on a range of groups."""
-    cdef const lanes* rows_of[MAX_LENGTH]
-    cdef lanes* rows = panel.rows
-    cdef lanes length, excess, query_length = lanes_of(query.length)
-    cdef Shape shape = Shape(0, max(query.length, MAX_PREFIX), query.length, 0)
-    cdef int group, j, w, word, words = panel.first_word[panel.groups]
-    for j in range(query.length):
-        rows_of[j] = <const lanes*>panel.table + panel.letter_of[query.chars[j]] * words
+cdef inline void _count_edits(
+    Panel* panel, const Py_ssize_t* places, int height, int first, int end, bint swaps
+) noexcept nogil:
+    cdef lanes length, longer, edits, query_length = lanes_of(height)
+    cdef int group, word
     for group in range(first, end):
-        word = panel.first_word[group]
-        shape.words = panel.first_word[group + 1] - word
+        word, length = panel.first_word[group], (<lanes*>panel.lengths)[group]
+        edits = edit_distance_to_one(
+            <const lanes*>panel.table + word, places,
+            Shape(panel.first_word[group + 1] - word, 1, height, 0),
+            length, swaps, &panel.carries[0],
+        )
+        longer = length + ((query_length - length) & lanes_less(length, query_length))
+        (<lanes*>panel.longer)[group], (<lanes*>panel.counts)[group] = longer, edits
+        (<lanes*>panel.keys)[group] = longer * lanes_of(LANE_LENGTH + 1) + edits
+
+
+cdef inline void _count_matches(
+    Panel* panel, const Py_ssize_t* places, int height, int first, int end, bint wants_prefix
+) noexcept nogil:
+    cdef lanes[LANE_WORDS * LANE_LENGTH] rows
+    cdef lanes length, excess, matched, in_order, query_length = lanes_of(height)
+    cdef Shape shape = Shape(0, LANE_LENGTH, height, 0)
+    cdef const lanes* table
+    cdef Py_ssize_t group, j, w
+    for j in range(MAX_PREFIX):
+        rows[j] = lanes_of(0)
+    for group in range(first, end):
+        table = <const lanes*>panel.table + panel.first_word[group]
+        shape.words = panel.first_word[group + 1] - panel.first_word[group]
         for w in range(shape.words):
-            for j in range(query.length):
-                rows[w * shape.stride + j] = rows_of[j][word + w]
+            for j in range(height):
+                rows[w * LANE_LENGTH + j] = table[places[j] + w]
         length = (<lanes*>panel.lengths)[group]
         excess = (query_length - length) & lanes_less(length, query_length)
-        (<lanes*>panel.longer)[group] = length + excess
-        if measure == OSA or measure == LEVENSHTEIN:
-            (<lanes*>panel.counts)[group] = edit_distance_to_one(
-                rows, shape, length, measure == OSA, &panel.carries[0]
-            )
-            continue
         # Jaro is symmetric, and needs the longer length only for the size of its window.
-        (<lanes*>panel.shorter)[group] = query_length - excess
-        (<lanes*>panel.counts)[group] = jaro_matches(
-            rows, shape, length + excess, query_length, <lanes*>panel.in_order + group
-        )
-        if measure == JARO_WINKLER:
-            (<lanes*>panel.prefixes)[group] = common_prefix(rows, 0, query_length)
+        matched = jaro_matches(&rows[0], shape, length + excess, query_length, &in_order)
+        if height <= TABLED_LENGTH:
+            (<lanes*>panel.keys)[group] = jaro_keys(height, length, matched, in_order)
+        else:
+            (<lanes*>panel.counts)[group], (<lanes*>panel.in_order)[group] = matched, in_order
+            (<lanes*>panel.longer)[group] = length + excess
+            (<lanes*>panel.shorter)[group] = query_length - excess
+        if wants_prefix:
+            (<lanes*>panel.prefixes)[group] = common_prefix(&rows[0], 0, query_length)
 
 
-cdef inline void _raw_values(
-    Panel* panel, Text query, int first, int end, int measure
+cdef inline void _score_matches(
+    Panel* panel, int height, Py_ssize_t start, Py_ssize_t stop, bint wants_prefix
 ) noexcept nogil:
+    cdef const double* table
     cdef Py_ssize_t i
-    _count(panel, query, first, end, measure)
-    if measure == OSA or measure == LEVENSHTEIN:
-        for i in range(first * LANES, end * LANES):
-            panel.scores[i] = panel.counts[i]
-        return
-    for i in range(first * LANES, end * LANES):
-        panel.scores[i] = jaro_similarity(
-            <int16_t>panel.counts[i], <int16_t>panel.in_order[i],
-            <int16_t>panel.longer[i], <int16_t>panel.shorter[i],
-        )
-    if measure == JARO_WINKLER:
-        for i in range(first * LANES, end * LANES):
+    if height <= TABLED_LENGTH:
+        table = jaro_scores(&panel.jaro_table, height)
+        for i in range(start, stop):
+            panel.scores[i] = table[panel.keys[i]]
+    else:
+        for i in range(start, stop):  # the casts let the compiler vectorise it
+            panel.scores[i] = jaro_similarity(
+                <int16_t>panel.counts[i], <int16_t>panel.in_order[i],
+                <int16_t>panel.longer[i], <int16_t>panel.shorter[i],
+            )
+    if wants_prefix:
+        for i in range(start, stop):
             panel.scores[i] = winkler_boost(panel.scores[i], panel.prefixes[i])
 
 
@@ -176,27 +194,45 @@ cdef inline void query_panel(
     Panel* panel, const Form* form, Text query, double* scores, int count
 ) noexcept nogil:
     """Scores the panel's `count` names, but for its long ones. The query must fit in a lane."""
-    cdef int i, longest, first = 0, end = panel.groups
+    cdef Py_ssize_t[MAX_LENGTH] places
+    cdef Py_ssize_t i
+    cdef int longest, height = query.length, first = 0, end = panel.groups
+    cdef bint is_tabled = counts_edits(form) and max(height, panel.lengths[0]) <= LANE_LENGTH
     cdef double hopeless = form.beyond * form.multiplier
-    if query.length <= LANE_LENGTH:  # leave out the groups whose lengths rule them out
-        longest = min(form.longest[query.length], LANE_LENGTH + 1)
+    for i in range(height):
+        places[i] = panel.letter_of[query.chars[i]] * panel.first_word[panel.groups]
+    if height <= LANE_LENGTH:  # leave out the groups whose lengths rule them out
+        longest = min(form.longest[height], LANE_LENGTH + 1)
         first = panel.lanes_from[longest + 1] // LANES
-        end = (panel.lanes_from[form.shortest[query.length]] + LANES - 1) // LANES
-    for i in range(first * LANES):
-        panel.scores[i] = hopeless
-    for i in range(end * LANES, panel.groups * LANES):
-        panel.scores[i] = hopeless
+        end = (panel.lanes_from[form.shortest[height]] + LANES - 1) // LANES
 
     # Naming the measure gets each a loop of its own from the compiler.
     if form.measure == OSA:
-        _raw_values(panel, query, first, end, OSA)
-    elif form.measure == LEVENSHTEIN:
-        _raw_values(panel, query, first, end, LEVENSHTEIN)
-    elif form.measure == JARO:
-        _raw_values(panel, query, first, end, JARO)
+        _count_edits(panel, places, height, first, end, True)
+    elif counts_edits(form):
+        _count_edits(panel, places, height, first, end, False)
     else:
-        _raw_values(panel, query, first, end, JARO_WINKLER)
-    i = first * LANES
-    apply_form(form, &panel.scores[i], &panel.longer[i], end * LANES - i)
+        _count_matches(panel, places, height, first, end, form.measure == JARO_WINKLER)
+
+    first, end = first * LANES, end * LANES
+    if is_tabled:
+        for i in range(first):
+            panel.keys[i] = HOPELESS_KEY
+        for i in range(end, panel.groups * LANES):
+            panel.keys[i] = HOPELESS_KEY
+        for i in range(count):
+            scores[i] = (<const double*>form.of_edits)[panel.keys[panel.lane_of_name[i]]]
+        return
+
+    if counts_edits(form):
+        for i in range(first, end):
+            panel.scores[i] = panel.counts[i]
+    else:
+        _score_matches(panel, height, first, end, form.measure == JARO_WINKLER)
+    apply_form(form, &panel.scores[first], &panel.longer[first], end - first)
+    for i in range(first):
+        panel.scores[i] = hopeless
+    for i in range(end, panel.groups * LANES):
+        panel.scores[i] = hopeless
     for i in range(count):
         scores[i] = panel.scores[panel.lane_of_name[i]]

@@ -135,7 +135,10 @@ def test_columns(call, kind):
 )
 def test_other_input(call, scorer, a):
     check(call, a, ["Olso", "Roma"], scorer=scorer)
-    check(call, ["Olso", "Roma"], a, scorer=scorer, processor=default_process)
+    check(call, ["Olso", "Roma"], a, scorer=scorer)
+    for processor in default_process, str.lower:
+        if isinstance(a, list):
+            check(call, ["Olso", "Roma"] * 9, a * 9, scorer=scorer, processor=processor)
 
 
 @both_calls
@@ -160,7 +163,7 @@ def test_other_input(call, scorer, a):
     ids=lambda options: str(options)[:40].partition(" at 0x")[0],
 )
 def test_other_settings(call, scorer, options):
-    check(call, ["Oslo Nord", "Rom"], ["Olso", "Roma"], **{"scorer": scorer, **options})
+    check(call, ["Oslo Nord", "Rom"] * 5, ["Olso", "Roma"] * 5, **{"scorer": scorer, **options})
 
 
 def test_out(tmp_path):
@@ -186,7 +189,7 @@ def test_processors_on_every_code_point(processor):
     for _ in "learning", "from the table":
         check("cpdist", names, cleaned, on_kernels=True, scorer=OSA.distance, processor=processor)
         check("cpdist", names, [""] * len(names), scorer=OSA.distance, processor=processor)
-    check("cpdist", ["a", "İ" * 1000], ["a", "b"], scorer=Jaro.distance, processor=processor)
+    check("cpdist", ["a", "İ" * 1000] * 5, ["a", "b"] * 5, scorer=Jaro.distance, processor=processor)
 
 
 @both_calls
@@ -205,4 +208,7 @@ def test_the_module_stands_in_whole():
         assert ours is theirs or inspect.signature(ours) == inspect.signature(theirs)
     assert pickle.loads(pickle.dumps(process.cdist)) is process.cdist
     check("cdist", ["Oslo"], ["Olso"])
-    assert process.cpdist(queries=["a"], choices=["ab"], scorer=OSA.distance) == [1]
+    assert watched("cpdist", queries=["a"], choices=["ab"], scorer=OSA.distance) == ([1], False)
+    assert watched("cpdist", ["a"], choices=["ab"], scorer=OSA.distance) == ([1], False)
+    with pytest.raises(TypeError, match="multiple values"):
+        process.cpdist(["a"], queries=["a"], choices=["ab"], scorer=OSA.distance)

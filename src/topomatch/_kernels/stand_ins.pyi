@@ -3,13 +3,16 @@ from typing import Any
 
 import numpy as np
 
-def stand_in(
-    original: Callable[..., Any],
-    scorers: dict[Any, Any],
-    make_plan: Callable[..., Any],
-    as_column: Callable[[Any], Any],
-    process: Callable[..., Any],
-    run: Callable[..., np.ndarray | None],
-    is_matrix: bool,
-) -> Callable[..., np.ndarray]: ...
+class StandIn:
+    def __init__(
+        self,
+        original: Callable[..., Any],
+        scorers: dict[Any, Any],
+        make_plan: Callable[..., Any],
+        process: Callable[..., Any],
+        run: Callable[..., np.ndarray | None],
+        is_matrix: bool,
+    ) -> None: ...
+    def __call__(self, *sides: Any, **options: Any) -> np.ndarray: ...
+
 def map_texts(values: list[Any], function: Callable[[str], Any]) -> list[str | None] | None: ...

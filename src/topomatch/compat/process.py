@@ -50,9 +50,7 @@ def _matrix(a: Any, b: Any, plan: Plan, out: Any, dtype: Any) -> np.ndarray | No
 
 
 def _stand_in(original: Any, run: Callable[..., Any]) -> Callable[..., np.ndarray]:
-    function = stand_ins.stand_in(
-        original, SCORERS, make_plan, as_column, _process, run, is_matrix=run is _matrix
-    )
+    function = stand_ins.StandIn(original, SCORERS, make_plan, _process, run, run is _matrix)
     functools.update_wrapper(function, original, ("__name__", "__qualname__", "__doc__"), ())
     function.__module__ = __name__
     return function

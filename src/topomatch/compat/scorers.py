@@ -95,5 +95,5 @@ def _is_within(value: Any, number: Any, least: float, most: float) -> bool:
 def _longest_mean(scorer: Scorer, has_cutoff: bool) -> tuple[int, int]:
     """RapidFuzz has wider lanes for long strings, and stops early at a cutoff on edits."""
     if not scorer.counts_edits:
-        return MAX_NAME_LENGTH, MAX_NAME_LENGTH
+        return MAX_NAME_LENGTH, 40 if has_cutoff else MAX_NAME_LENGTH
     return 24 if has_cutoff else 256, 64
