@@ -58,6 +58,13 @@ def test_a_first_row_that_may_be_data_is_reported(command):
     assert (outcome.out.count("true"), outcome.err) == (2, "")
 
 
+@pytest.mark.parametrize("header", [["*", "^a.*$", "c"], ["a", "b", "true"]])
+def test_awkward_column_names(command, header):
+    Path("in.csv").write_text(",".join(header) + "\nOslo,Oslo,1\n")
+    lines = command("score", "in.csv", "-c", *header[:2]).out.splitlines()
+    assert lines[1:] == [f"Oslo,Oslo,1,{tm.score('Oslo', 'Oslo')},true"]
+
+
 def test_a_header_alone(command):
     Path("in.csv").write_text("a,b\n")
     assert command("score", "in.csv").out == "a,b,score,match\n"

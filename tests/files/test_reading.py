@@ -214,6 +214,14 @@ def test_a_value_that_equals_the_wanted_name_is_no_header(read, gap):
     assert read(f"name,kind\nOslo,city\n{gap}Moss,town\n", ["town"]).columns == ["name", "kind"]
 
 
+def test_a_cell_longer_than_the_sample(read):
+    shape = "1 2," * 100_000
+    content = f'name,wkt\nOslo,"{shape}"\n'
+    assert read(content, ["name"]).rows() == [("Oslo", shape)]
+    with pytest.raises(TableError, match="line 3 has 3 cells"):
+        read(content + "a,b,c\n", ["name"])
+
+
 def test_no_header(read):
     frame = read("Oslo,,\nMoss,NO,1\n", has_header=False)
     assert frame.rows() == [("Oslo", None, None), ("Moss", "NO", "1")]

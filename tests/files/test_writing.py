@@ -58,6 +58,7 @@ def test_a_workbook_has_no_formulas_and_loses_no_digits(tmp_path):
     path = tmp_path / "out.xlsx"
     day = datetime.date(2020, 1, 2)
     row = {"=a": "=1+1", "b": "{=A1}", "id": 2**62 + 1, "n": 7, "x": -9.13, "day": day}
+    row["time"] = datetime.time(3, 30)
     files.write_table(pl.DataFrame([row | {"old": datetime.date(1086, 8, 1)}]), path)
     assert b"<f" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
     expected = row | {"id": str(2**62 + 1), "old": "1086-08-01"}
@@ -76,6 +77,8 @@ def test_parquet_types_become_text_in_csv(tmp_path):
     frame = pl.DataFrame({"list": [["a"], None], "wkb": [b"\x01\xff", b"\x02"]})
     files.write_table(frame, tmp_path / "out.csv")
     assert files.read_table(tmp_path / "out.csv").rows() == [('["a"]', "01ff"), (None, "02")]
+    with pytest.raises(TableError, match=r"write \.parquet"):
+        files.write_table(pl.DataFrame({"list": [[b"a"]]}), tmp_path / "out.csv")
 
 
 def test_geoparquet_stays_geoparquet(tmp_path):

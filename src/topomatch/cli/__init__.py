@@ -6,6 +6,7 @@ its help. Only the chosen one is imported, and it imports heavy libraries inside
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import signal
@@ -34,6 +35,8 @@ INTERRUPTED, PIPE_CLOSED = 128 + 2, 128 + 13
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(list(sys.argv[1:] if argv is None else argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Like tables, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     notes = _Notes()
     logging.getLogger("topomatch").addHandler(notes)
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

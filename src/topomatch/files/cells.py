@@ -59,8 +59,13 @@ def add_columns(frame: pl.DataFrame, added: pl.DataFrame, *, report: bool = True
 
 def text(column: pl.Series) -> pl.Series:
     """The cells as text without outer spaces; an empty cell is null."""
+    return _nameless_text(column).alias(column.name)
+
+
+def _nameless_text(column: pl.Series) -> pl.Series:
+    """Polars would take a column's name such as "*" for a pattern."""
     try:
-        cells = column.cast(pl.String).str.strip_chars()
+        cells = column.alias("").cast(pl.String).str.strip_chars()
     except pl.exceptions.PolarsError:
         raise TableError(f"column {column.name!r} holds {column.dtype}, not text") from None
     is_empty = cells.str.len_bytes() == 0
@@ -69,18 +74,18 @@ def text(column: pl.Series) -> pl.Series:
 
 def names(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """As `text`, and a name past the length limit is refused with its row."""
-    cells = text(column)
+    cells = _nameless_text(column)
     if (cells.str.len_bytes() > MAX_NAME_LENGTH).any():
         problem = f"is longer than the limit of {MAX_NAME_LENGTH:,} characters for a name"
-        _refuse_any(cells, cells.str.len_chars() > MAX_NAME_LENGTH, rows_before, problem)
-    return cells
+        _refuse_any(column, cells.str.len_chars() > MAX_NAME_LENGTH, rows_before, problem)
+    return cells.alias(column.name)
 
 
 def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """Finite Float64 or null. A decimal comma is read, unless it could mark thousands."""
-    cells = text(column)
+    cells = _nameless_text(column)
     if column.dtype.is_numeric():
-        values = column.cast(pl.Float64)
+        values = column.alias("").cast(pl.Float64)
         cells = cells.set(values.is_nan(), None)
         values = values.fill_nan(None)
     elif (values := cells.cast(pl.Float64, strict=False)).null_count() > cells.null_count():
@@ -91,13 +96,13 @@ def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
             plain = plain.str.replace(",", ".", literal=True)
         values = plain.cast(pl.Float64, strict=False)
     is_bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
-    _refuse_any(cells, is_bad, rows_before, "is not a plain number such as -1234.5")
-    return values
+    _refuse_any(column, is_bad, rows_before, "is not a plain number such as -1234.5")
+    return values.alias(column.name)
 
 
 def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """The cells as Boolean: whether the pair is a match. An empty cell is null."""
-    cells = text(column)
+    cells = _nameless_text(column)
     codes = cells.str.to_lowercase().replace_strict(NUMBERS, default=None, return_dtype=pl.Int8)
     if codes.null_count() > cells.null_count():  # Such as 1.00 and 1E+00.
         number = cells.str.normalize("NFKC").cast(pl.Float64, strict=False)
@@ -105,13 +110,14 @@ def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:
     # Beside 0, a -1 tends to mean "not labelled yet", so it is refused.
     values = (codes == 1).set(codes == -1, None) if (codes == 0).any() else codes == 1
     problem = "is not a label; use 1 and 0, true and false, or yes and no"
-    _refuse_any(cells, cells.is_not_null() & values.is_null(), rows_before, problem)
-    return values
+    _refuse_any(column, cells.is_not_null() & values.is_null(), rows_before, problem)
+    return values.alias(column.name)
 
 
-def _refuse_any(cells: pl.Series, is_bad: pl.Series, rows_before: int, problem: str) -> None:
+def _refuse_any(column: pl.Series, is_bad: pl.Series, rows_before: int, problem: str) -> None:
     if is_bad.any():
         at = is_bad.arg_true()[0]
-        shown = cells[at] if len(cells[at]) <= 40 else cells[at][:40] + "..."
-        where = f"data row {rows_before + at + 1}, column {cells.name!r}"
+        cell = str(column[at]).strip()
+        shown = cell if len(cell) <= 40 else cell[:40] + "..."
+        where = f"data row {rows_before + at + 1}, column {column.name!r}"
         raise TableError(f"{where}: {shown!r} {problem}")

@@ -70,7 +70,7 @@ def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOption
     if b"\0" in head[:2]:  # UTF-16 with no byte-order mark can pass for UTF-8.
         raise TableError(f"this is not UTF-8 text; {ENCODING_ADVICE}")
     sample, at = _find_table(head, separator, wanted, options.has_header)
-    header, first, layout = headers.header_and_start(sample.rows, at, options.has_header)
+    header, first, layout = headers.header_and_start(sample.rows, at, wanted, options.has_header)
 
     body = [row for row in sample.rows[first:] if headers.filled(row)]
     if body and max(map(headers.used_width, body)) <= len(header):
@@ -194,6 +194,7 @@ def _parse(rows: bytes, dialect: Dialect, line: int) -> pl.DataFrame:
         ).slice(1)
     except pl.exceptions.PolarsError as error:
         _check_utf8(rows, line)
+        csv.field_size_limit(max(csv.field_size_limit(), len(rows)))
         start = 0
         for row, end in _split(rows, dialect):
             if len(row) > dialect.width:

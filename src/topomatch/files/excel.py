@@ -30,7 +30,7 @@ def read_excel(stream: IO[bytes], wanted: Sequence[str], options: ReadOptions) -
         at = headers.row_naming(rows, wanted) if options.has_header else None
         if at is None:
             at = headers.first_table_row(rows, options.has_header)
-        header, first, layout = headers.header_and_start(rows, at, options.has_header)
+        header, first, layout = headers.header_and_start(rows, at, wanted, options.has_header)
         texts = _load(book, sheet, skip_rows=0, dtypes="string").slice(first)
         if texts.height:
             typed = _load(book, sheet, skip_rows=first, schema_sample_rows=None)
@@ -76,6 +76,8 @@ def _as_stored(texts: pl.Series, typed: pl.Series) -> pl.Series:
             return texts
         is_whole = (typed == typed.round()) & (typed.abs() < 2**53)
         typed = typed.cast(pl.Int64) if is_whole.all() else typed
+    elif typed.dtype == pl.Datetime and (typed.dt.year() < 1900).all():
+        typed = typed.dt.time()  # A time of day alone falls on the day before Excel's first.
     elif typed.dtype == pl.Datetime and (typed.dt.truncate("1d") == typed).all():
         typed = typed.dt.date()
     is_whole_column = typed.dtype != pl.String and typed.null_count() == texts.null_count()
@@ -92,10 +94,10 @@ def write_excel(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
         _check_fits(batch, height)
         frames.append(batch)
     with tempfile.TemporaryDirectory(prefix="topomatch-") as folder:
-        settings = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
+        settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         # In memory, because after a failed write XlsxWriter leaves its archive open.
         packed = io.BytesIO()
-        book = xlsxwriter.Workbook(packed, settings | {"use_zip64": True})
+        book = xlsxwriter.Workbook(packed, settings)
         _fill_sheet(book, pl.concat(frames))
         try:
             book.close()
@@ -132,7 +134,7 @@ def _fill_sheet(book: Any, frame: pl.DataFrame) -> None:
                 sheet.write_boolean(row, column, value)
             elif _is_exact_number(value):
                 sheet.write_number(row, column, value)
-            elif time_formats[column] and getattr(value, "year", 1900) >= 1900:
+            elif time_formats[column] and _is_exact_time(value):
                 sheet.write_datetime(row, column, value, time_formats[column])
             else:  # Never `write`, which would make a formula of "=1+1".
                 sheet.write_string(row, column, str(value))
@@ -142,3 +144,8 @@ def _is_exact_number(value: object) -> bool:
     if isinstance(value, int):
         return abs(value) <= MAX_EXACT_INTEGER
     return isinstance(value, float) and math.isfinite(value)
+
+
+def _is_exact_time(value: object) -> bool:
+    """A sheet has no time zones, and no dates before 1900."""
+    return getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900

@@ -37,10 +37,14 @@ def layout_of(row: Row) -> str | None:
     return None
 
 
-def header_and_start(rows: list[Row], at: int, has_header: bool) -> tuple[Row, int, str | None]:
+def header_and_start(
+    rows: list[Row], at: int, wanted: Sequence[str], has_header: bool
+) -> tuple[Row, int, str | None]:
     """The column names, the first row of data and the layout, for a table that opens at `at`."""
     row = rows[at]
     layout = layout_of(row)
+    if layout == "pairs" and has_header and row_naming([row], wanted) is not None:
+        layout = None  # A header whose third column is called "true".
     if layout in HEADERLESS_LAYOUTS:
         return (HEADERLESS_LAYOUTS[layout] + [""] * len(row))[: len(row)], at, layout
     if not has_header:

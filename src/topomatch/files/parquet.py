@@ -10,6 +10,7 @@ from polars.io.plugins import register_io_source
 from topomatch.files.base import Contents, TableError, first_line
 
 BATCH_CELLS = 1 << 20
+DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 ROW_GROUP_ROWS = 1 << 17
 
 
@@ -19,7 +20,7 @@ def read_parquet(stream: IO[bytes]) -> Contents:
         header = table.collect_schema().names()
         height = table.select(pl.len()).collect().item()
         metadata = pl.read_parquet_metadata(stream)
-    except pl.exceptions.PolarsError as error:
+    except DAMAGE as error:
         raise _unreadable(error) from None
     # Without its entry, a GeoParquet file would lose its geometry's meaning.
     kept = {key: value for key, value in metadata.items() if key == "geo"}
@@ -32,11 +33,11 @@ def _batches(table: pl.LazyFrame, height: int, step: int) -> Iterator[pl.DataFra
     try:
         for start in range(0, max(height, 1), step):
             yield table.slice(start, step).collect()
-    except pl.exceptions.PolarsError as error:
+    except DAMAGE as error:
         raise _unreadable(error) from None
 
 
-def _unreadable(error: Exception) -> TableError:
+def _unreadable(error: BaseException) -> TableError:
     return TableError(f"cannot read this Parquet file: {first_line(error)}")
 
 

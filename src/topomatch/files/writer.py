@@ -114,6 +114,8 @@ def _flattened(batch: pl.DataFrame) -> pl.DataFrame:
     """Turn into text the Parquet types that a cell cannot hold."""
     for column in batch:
         if column.dtype.is_nested():
+            if "Binary" in str(column.dtype):  # Polars cannot write it as JSON.
+                raise TableError(f"column {column.name!r} holds {column.dtype}; write .parquet")
             as_json = pl.struct(value=column).struct.json_encode()
             inner = as_json.str.strip_prefix('{"value":').str.strip_suffix("}")
             batch = batch.with_columns(pl.when(column.is_not_null()).then(inner).alias(column.name))
