@@ -2,7 +2,8 @@
 
     python bench/search_scale.py
 
-The extra names join the first half of one real name to the second half of another.
+The extra names are the real ones with a letter added, which keeps the share of repeated names;
+or the first half of one name joined to the second half of another, so that nearly all differ.
 """
 
 import subprocess
@@ -19,11 +20,14 @@ from topomatch.gazetteers import world_cities
 QUERIES = 2000
 
 
-def enlarged(names: pl.DataFrame, times: int) -> pl.DataFrame:
+def enlarged(names: pl.DataFrame, times: int, *, mixed: bool) -> pl.DataFrame:
     half = pl.col("name").str.len_chars() // 2
     start, end = pl.col("name").str.head(half), pl.col("name").str.slice(half)
     copies = [
-        names.select(pl.col("id") + copy * 10**8, start + end.shuffle(copy))
+        names.select(
+            pl.col("id") + copy * 10**8,
+            start + (end.shuffle(copy) if mixed else end + "bdgkmprst"[copy - 1]),
+        )
         for copy in range(1, times)
     ]
     return pl.concat([names, *copies])
@@ -51,6 +55,6 @@ if __name__ == "__main__":
     else:
         cities = world_cities().select("id", "name")
         with tempfile.TemporaryDirectory() as folder:
-            for times in 1, 10:
-                enlarged(cities, times).write_parquet(f"{folder}/names.parquet")
+            for times, mixed in (1, False), (10, False), (10, True):
+                enlarged(cities, times, mixed=mixed).write_parquet(f"{folder}/names.parquet")
                 subprocess.run([sys.executable, __file__, f"{folder}/names.parquet"], check=True)

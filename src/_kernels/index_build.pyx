@@ -7,10 +7,14 @@ from cython.parallel cimport prange
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from index_align cimport prefetch
 from index_key cimport (
     FEATURES, KEY_LETTERS, TILE, TILE_BYTES, WORD_SLOTS, Alphabet, Key, find_features, hash_bytes,
     key_code, make_key, word_end, word_slot,
 )
+
+cdef enum:
+    AHEAD = 16  # rows, to hide the wait for memory
 
 ALPHABET_BYTES = sizeof(Alphabet)
 LETTERS_IN_KEY = KEY_LETTERS
@@ -44,15 +48,20 @@ def decode(const uint8_t[::1] data, const int64_t[::1] offsets, const int64_t[::
 
 def gather(const uint8_t[::1] data, const int64_t[::1] offsets, const int64_t[::1] rows):
     """Those rows' texts end to end, and their offsets."""
-    new_offsets = np.zeros(rows.shape[0] + 1, np.int64)
-    np.cumsum(np.diff(offsets)[rows], out=new_offsets[1:])
-    new_data = np.empty(new_offsets[rows.shape[0]], np.uint8)
-    cdef const int64_t[::1] starts = new_offsets
-    cdef uint8_t[::1] out = new_data
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, count = rows.shape[0]
+    new_offsets = np.zeros(count + 1, np.int64)
+    cdef int64_t[::1] starts = new_offsets, sources = np.empty(count, np.int64)
     with nogil:
-        for i in range(rows.shape[0]):
-            memcpy(&out[starts[i]], &data[offsets[rows[i]]], starts[i + 1] - starts[i])
+        for i in range(count):
+            prefetch(&offsets[rows[min(i + AHEAD, count - 1)]])
+            sources[i] = offsets[rows[i]]
+            starts[i + 1] = starts[i] + offsets[rows[i] + 1] - sources[i]
+    new_data = np.empty(starts[count], np.uint8)
+    cdef uint8_t[::1] out = new_data
+    with nogil:
+        for i in range(count):
+            prefetch(&data[sources[min(i + AHEAD, count - 1)]])
+            memcpy(&out[starts[i]], &data[sources[i]], starts[i + 1] - starts[i])
     return new_data, new_offsets
 
 
@@ -65,16 +74,16 @@ def hashes(const uint8_t[::1] data, const int64_t[::1] offsets, int threads):
     return result
 
 
-def count_words(const uint8_t[::1] data, const int64_t[::1] offsets, const int64_t[::1] rows):
-    """How often each slot of the word table occurs in those rows' texts of several words."""
+def count_words(const uint8_t[::1] data, const int64_t[::1] offsets):
+    """How often each slot of the word table occurs in the texts of several words."""
     result = np.zeros(WORD_SLOTS, np.uint32)
     cdef uint32_t[::1] counts = result
     cdef const uint8_t* text
     cdef int64_t i, start, end, length
     with nogil:
-        for i in range(rows.shape[0]):
-            text = &data[offsets[rows[i]]]
-            length = offsets[rows[i] + 1] - offsets[rows[i]]
+        for i in range(offsets.shape[0] - 1):
+            text = &data[offsets[i]]
+            length = offsets[i + 1] - offsets[i]
             start = 0
             while start < length:
                 end = word_end(text, start, length)
@@ -124,19 +133,18 @@ def fill_tiles(
     const uint8_t[::1] alphabet,
     const uint8_t[::1] data,
     const int64_t[::1] offsets,
-    const int64_t[::1] rows,
     uint8_t[:, :, ::1] tiles,
     uint8_t[:, ::1] letters,
     int threads,
 ):
-    """Writes the key of `rows[i]` to position i of the zeroed tiles and letters."""
+    """Writes the key of text i to position i of the zeroed tiles and letters."""
     cdef Py_ssize_t tile, i
     for tile in prange(tiles.shape[0], nogil=True, num_threads=threads, schedule="dynamic"):
-        for i in range(tile * TILE, min(rows.shape[0], (tile + 1) * TILE)):
+        for i in range(tile * TILE, min(letters.shape[0], (tile + 1) * TILE)):
             store_key(
                 <const Alphabet*>&alphabet[0],
                 &data[0],
-                &offsets[rows[i]],
+                &offsets[i],
                 i % TILE,
                 &tiles[tile, 0, 0],
                 &letters[i, 0],

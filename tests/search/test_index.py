@@ -10,8 +10,9 @@ import pytest
 
 import topomatch as tm
 from topomatch._kernels import index_build, index_search
-from topomatch.search import alphabet
+from topomatch.search import alphabet, index
 from topomatch.search.alphabet import SYMBOLS
+from topomatch.search.groups import stable_order
 
 SOUND = {letter: at + 1 for at, group in enumerate(alphabet.SOUNDS) for letter in group}
 LIKE = {letter: group[0] for group in alphabet.LIKENESSES for letter in group}
@@ -68,9 +69,9 @@ def second_score(query, key):
 
 
 def shortlist(gazetteer, queries, keys, size):
-    index, texts = gazetteer._index, index_build.encode(queries)
-    found = index.searcher.shortlist(index_search.Queries(texts, texts), keys, size, size, 2)
-    return index.names(found[0][:, :, 0]).tolist()
+    built, texts = gazetteer._index, index_build.encode(queries)
+    found = built.searcher.shortlist(index_search.Queries(texts, texts), keys, size, size, 2)
+    return built.names(found[0][:, :, 0]).tolist()
 
 
 @pytest.mark.parametrize("most_words", [2, 8])
@@ -99,6 +100,23 @@ def test_the_scan_keeps_the_keys_that_share_most_features(invent):
         own = features(query)
         scores = {name: first_score(own, theirs) for name, theirs in known.items()}
         assert sorted(map(scores.get, found)) == sorted(scores.values())[-24:]
+
+
+@pytest.mark.parametrize("top_bits", [0, 3, 50])
+def test_stable_order(top_bits):
+    rng = np.random.default_rng(0)
+    values = rng.integers(2**top_bits, size=3000, dtype=np.uint64) << (63 - top_bits)
+    values |= rng.integers(20, size=3000, dtype=np.uint64)
+    assert stable_order(values).tolist() == np.argsort(values, kind="stable").tolist()
+
+
+def test_steps_and_threads_do_not_change_the_index(invent, monkeypatch):
+    names = [*invent(15_000, most_words=4), None, "ع", "Омск"]
+    whole = tm.Gazetteer(names, threads=1)._index.arrays
+    monkeypatch.setattr(index, "NAMES_AT_ONCE", 777)
+    monkeypatch.setattr(index, "TILES_AT_ONCE", 3)
+    for name, array in tm.Gazetteer(names, threads=2)._index.arrays.items():
+        np.testing.assert_array_equal(array, whole[name])
 
 
 def great_circle_km(a, b):

@@ -11,6 +11,7 @@ import pytest
 
 import topomatch as tm
 from topomatch import storage
+from topomatch.search.index import Index
 
 ROOT = Path(__file__).parents[2]
 QUERIES = ["Springfeld", "Muenchen", "Omsk", "St Brieuc"]
@@ -46,8 +47,8 @@ def test_an_index_of_format_1_still_opens(tmp_path):
     found = opened.search("Springfeld", 1, near=(-27, 153), within_km=99, metric="levenshtein")
     assert (found.column("country")[0, 0], found.scores[0, 0]) == ("AU", pytest.approx(10 / 11))
     # A query is keyed today as the same name was keyed then.
-    names = opened._index.names(np.arange(len(opened._index.spellings))).tolist()
-    again = type(opened._index).build(names, np.arange(len(names)), None, opened._index.folder, 1)
+    names = opened._index.spellings
+    again = Index.build(names, np.arange(len(names)), None, opened._index.folder, 1)
     for part in "codes", "tiles", "letters":
         np.testing.assert_array_equal(again.arrays[part], opened._index.arrays[part])
 

@@ -11,7 +11,7 @@ def gather(
     data: np.ndarray, offsets: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]: ...
 def hashes(data: np.ndarray, offsets: np.ndarray, threads: int) -> np.ndarray: ...
-def count_words(data: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray: ...
+def count_words(data: np.ndarray, offsets: np.ndarray) -> np.ndarray: ...
 def codes(
     alphabet: np.ndarray, data: np.ndarray, offsets: np.ndarray, threads: int
 ) -> np.ndarray: ...
@@ -19,7 +19,6 @@ def fill_tiles(
     alphabet: np.ndarray,
     data: np.ndarray,
     offsets: np.ndarray,
-    rows: np.ndarray,
     tiles: np.ndarray,
     letters: np.ndarray,
     threads: int,

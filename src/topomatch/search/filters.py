@@ -11,7 +11,8 @@ import numpy as np
 
 from topomatch._kernels import index_search
 from topomatch.search.attributes import Attributes
-from topomatch.search.index import Groups, Index
+from topomatch.search.groups import stable_order
+from topomatch.search.index import Index
 from topomatch.search.values import Coded, is_scalar, pick, take
 
 ANY = index_search.ANY_CODE
@@ -139,7 +140,7 @@ class Filters:
             column = self._columns.at(name, self._index.rows, self._index.places)
             forms = Coded.of([comparable(value) or None for value in column.values.tolist()])
             codes = take(forms.codes, column.codes, -1)
-            order = Groups.of(codes).members.astype(np.int32)
+            order = stable_order(codes + 1).astype(np.int32)
             starts = np.searchsorted(codes[order], np.arange(len(forms.values) + 1))
             numbers = {form: number for number, form in enumerate(forms.values)}
             self._equal[name] = EqualColumn(numbers, codes, order, starts)

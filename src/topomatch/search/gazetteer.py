@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from topomatch import engine, storage
-from topomatch.columns import Names
+from topomatch.columns import Names, as_column
 from topomatch.full import bundled_features
 from topomatch.search import cascade, duplicates, frames
 from topomatch.search.attributes import Attributes
 from topomatch.search.filters import Filters, usual_coordinates
-from topomatch.search.index import Groups, Index
+from topomatch.search.groups import Groups
+from topomatch.search.index import Index
 from topomatch.search.matches import Matches
 from topomatch.search.settings import MAX_K, Options, Settings, check_count
 from topomatch.search.statuses import judge
-from topomatch.search.values import MISSING, Coded, named_columns, pick, strings
+from topomatch.search.values import MISSING, Coded, named_columns, pick
 
 if TYPE_CHECKING:
     from topomatch.files import ReadOptions
@@ -44,7 +45,7 @@ class Gazetteer:
         coordinates: Sequence[str] | None = None,
         threads: int | None = None,
     ) -> None:
-        texts = strings(names)
+        texts = as_column(names)
         coded_ids = Coded.of(np.arange(len(texts)) if ids is None else ids)
         coded_weights = None if weights is None else Coded.of(weights)
         for label, column in ("ids", coded_ids), ("weights", coded_weights):
@@ -52,9 +53,10 @@ class Gazetteer:
                 raise ValueError(
                     f"there are {len(texts):,} names but {len(column.codes):,} {label}"
                 )
-        for row in np.flatnonzero(coded_ids.codes == MISSING):
-            if texts[row]:
-                raise ValueError(f"row {row} has the name {texts[row]!r} but no id")
+        without_id = np.flatnonzero(coded_ids.codes == MISSING)
+        for row, name in zip(without_id, texts.take(without_id).to_list(), strict=True):
+            if name:
+                raise ValueError(f"row {row} has the name {name!r} but no id")
         table = named_columns({} if columns is None else columns)
         self._setup(
             Index.build(
@@ -181,7 +183,9 @@ class Gazetteer:
         value is missing, that filter is not applied to it.
         """
         check_count("k", k, MAX_K)
-        return self._search(strings(queries), int(k), where, near, within_km, Settings(**options))
+        return self._search(
+            as_column(queries).to_list(), int(k), where, near, within_km, Settings(**options)
+        )
 
     def _search(
         self,

@@ -5,7 +5,6 @@ gazetteer). Keys are in the order of their codes; see index_key.pxd.
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +13,14 @@ from topomatch._kernels import index_build, index_search
 from topomatch.columns import Column, from_utf8
 from topomatch.folding import Folder
 from topomatch.search.alphabet import make_alphabet, mark_common_words
+from topomatch.search.groups import Groups, owners, stable_order
 
 MAX_ROWS = 2**31 - 2**13
+# Building goes in steps, which spares memory and lets Ctrl-C through.
+NAMES_AT_ONCE = 32_768
+TILES_AT_ONCE = 128
 SIZE_SHIFT = np.uint64(57)
+Texts = tuple[np.ndarray, np.ndarray]  # Bytes and offsets.
 # Each array's type and number of dimensions.
 ARRAYS = {
     "alphabet": (np.uint8, 1),
@@ -31,41 +35,6 @@ ARRAYS = {
     "name_offsets": (np.int64, 1),
     "rows": (np.int32, 1),
 }
-
-
-class Groups(NamedTuple):
-    """Equal values gathered: groups in rising order of value, members in their first order."""
-
-    members: np.ndarray
-    starts: np.ndarray
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> "Groups":
-        members = np.argsort(values)
-        ordered = values[members]
-        is_start = np.ones(len(values) + 1, bool)
-        is_start[1:-1] = ordered[1:] != ordered[:-1]
-        # Two quick sorts take less time than one stable sort.
-        members |= np.cumsum(is_start[:-1]) << 31
-        members.sort()
-        return cls(members & (2**31 - 1), np.flatnonzero(is_start))
-
-    @property
-    def firsts(self) -> np.ndarray:
-        return self.members[self.starts[:-1]]
-
-    @property
-    def labels(self) -> np.ndarray:
-        """The group of each value."""
-        labels = np.empty(len(self.members), np.int64)
-        labels[self.members] = _owners(self.starts)
-        return labels
-
-    def take(self, groups: np.ndarray) -> "Groups":
-        sizes = np.diff(self.starts)[groups]
-        starts = np.concatenate([[0], np.cumsum(sizes)])
-        shifts = np.repeat(self.starts[groups] - starts[:-1], sizes)
-        return Groups(self.members[np.arange(starts[-1]) + shifts], starts)
 
 
 class Index:
@@ -85,7 +54,7 @@ class Index:
     @classmethod
     def build(
         cls,
-        names: list[str | None],
+        names: Column,
         places: np.ndarray,
         weights: np.ndarray | None,
         folder: Folder,
@@ -95,7 +64,7 @@ class Index:
         if len(names) > MAX_ROWS:
             raise ValueError(f"{len(names):,} names pass the limit of {MAX_ROWS:,}")
         alphabet = make_alphabet()
-        written, folded = index_build.encode(names), fold(folder, names)
+        written, folded = _read(names, folder)
         rows = np.flatnonzero(np.diff(folded[1]))
         prominent = 0
         if weights is not None and len(rows):
@@ -104,20 +73,25 @@ class Index:
             prominent = int((weights[rows] > weights[rows[len(rows) // 10]]).sum())
         # From here a row goes by its precedence, which is its position in `rows`.
         spellings = Groups.of(index_build.hashes(*written, threads)[rows])
-        spellings = spellings.take(np.argsort(spellings.firsts))
+        spellings = spellings.take(stable_order(spellings.firsts))
         codes = index_build.codes(alphabet, *folded, threads)[rows[spellings.firsts]]
         keys = Groups.of(codes)
         codes = codes[keys.firsts]
         spellings = spellings.take(keys.members)
         spelling_rows = rows[spellings.firsts]
-        key_rows = spelling_rows[keys.starts[:-1]]
+        folded = index_build.gather(*folded, spelling_rows[keys.starts[:-1]])
         rows = rows[spellings.members]
 
-        mark_common_words(alphabet, index_build.count_words(*folded, key_rows), len(codes))
+        mark_common_words(alphabet, index_build.count_words(*folded), len(codes))
         tile_count = -(-len(codes) // index_build.KEYS_IN_TILE)
         tiles = np.zeros((tile_count, *index_build.TILE_SHAPE), np.uint8)
         letters = np.zeros((len(codes), index_build.LETTERS_IN_KEY), np.uint8)
-        index_build.fill_tiles(alphabet, *folded, key_rows, tiles, letters, threads)
+        for tile in range(0, tile_count, TILES_AT_ONCE):
+            first = tile * index_build.KEYS_IN_TILE
+            part = tiles[tile : tile + TILES_AT_ONCE]
+            index_build.fill_tiles(
+                alphabet, folded[0], folded[1][first:], part, letters[first:], threads
+            )
         padding = -len(codes) % index_build.KEYS_IN_TILE
         data, offsets = index_build.gather(*written, spelling_rows)
         arrays = {
@@ -204,14 +178,28 @@ class Index:
 
     @cached_property
     def entry_spellings(self) -> np.ndarray:
-        return _owners(self.arrays["spelling_starts"])
+        return owners(self.arrays["spelling_starts"])
 
     @cached_property
     def entry_keys(self) -> np.ndarray:
-        return _owners(self.arrays["key_starts"])[self.entry_spellings]
+        return owners(self.arrays["key_starts"])[self.entry_spellings]
 
 
-def fold(folder: Folder, names: list[str | None]) -> tuple[np.ndarray, np.ndarray]:
+def _read(names: Column, folder: Folder) -> tuple[Texts, Texts]:
+    """The names as written, and folded."""
+    data = bytearray(), bytearray()
+    offsets = np.zeros((2, len(names) + 1), np.int64)
+    for start in range(0, len(names), NAMES_AT_ONCE):
+        end = min(start + NAMES_AT_ONCE, len(names))
+        part = names.take(np.arange(start, end)).to_list()
+        for form, texts in enumerate([index_build.encode(part), fold(folder, part)]):
+            offsets[form, start : end + 1] = texts[1] + len(data[form])
+            data[form].extend(texts[0].data)
+    written, folded = (np.frombuffer(each, np.uint8) for each in data)
+    return (written, offsets[0]), (folded, offsets[1])
+
+
+def fold(folder: Folder, names: list[str | None]) -> Texts:
     """As `folder.fold_all`, but a name of silent letters alone, such as ع, gets a stand-in."""
     data, offsets = folder.fold_all(names)
     rows = np.flatnonzero(np.diff(offsets) == 0)
@@ -222,7 +210,3 @@ def fold(folder: Folder, names: list[str | None]) -> tuple[np.ndarray, np.ndarra
         data = np.insert(data, np.repeat(offsets[rows], np.diff(ends)), extra)
         offsets += ends[np.searchsorted(rows, np.arange(len(offsets)))]
     return data, offsets
-
-
-def _owners(starts: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))

@@ -17,7 +17,6 @@ import numpy as np
 
 from topomatch import storage
 from topomatch._kernels import index_build
-from topomatch.columns import Names, as_column
 
 MISSING = -1
 POLARS_NUMBER = re.compile(r"(U?Int|Float)(8|16|32|64)")
@@ -47,11 +46,14 @@ class Coded:
         """Numbers keep their NumPy type; None, NaN and their kin are missing."""
         items = _items(column)
         if isinstance(items, np.ndarray):
-            values, codes = np.unique(items, return_inverse=True)
+            # Rows of one place come together, so only the first of each run needs sorting.
+            starts = np.flatnonzero(np.r_[True, items[1:] != items[:-1]][: len(items)])
+            values, codes = np.unique(items[starts], return_inverse=True)
+            codes = np.repeat(codes.astype(np.int32), np.diff(starts, append=len(items)))
             if values.dtype.kind == "f" and np.isnan(values[-1:]).any():
                 values = values[:-1]
                 codes[codes == len(values)] = MISSING
-            return cls(codes.astype(np.int32), values)
+            return cls(codes, values)
         try:
             numbers = dict(zip(dict.fromkeys(items), count(), strict=False))
             codes = np.fromiter(map(numbers.__getitem__, items), np.int32, len(items))
@@ -130,11 +132,6 @@ def take(values: np.ndarray, positions: np.ndarray, fill: float) -> np.ndarray:
     result = values[positions]
     result[positions < 0] = fill
     return result
-
-
-def strings(names: Names) -> list[str | None]:
-    """Any column of names, or one name, as a list."""
-    return as_column(names).to_list()
 
 
 def is_scalar(value: Any) -> bool:
