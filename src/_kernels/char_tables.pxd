@@ -40,6 +40,11 @@ cdef inline void mark_lower_case(uint32_t* entries) noexcept:
             entries[c] = c ^ _marked(lower, 0)
 
 
+cdef inline bint _is_unified_han(char_t c) noexcept:
+    """These never change, and are two thirds of all characters."""
+    return 0x3400 <= c < 0xA000 or 0x20000 <= c < 0x2F800 or 0x30000 <= c < 0x40000
+
+
 cdef inline int mark_davis(uint32_t* entries, uint32_t* expansions) except -1:
     """Decomposes, drops non-spacing marks, splits on dashes, lower-cases and notes capitals."""
     from unicodedata import category, normalize
@@ -49,7 +54,7 @@ cdef inline int mark_davis(uint32_t* entries, uint32_t* expansions) except -1:
     cdef int k, expanded = 1  # the first expansion is the empty one
     cdef str letters
     for c in range(<char_t>CODE_POINTS):
-        if not Py_UNICODE_ISPRINTABLE(c) or Py_UNICODE_ISSPACE(c):
+        if _is_unified_han(c) or not Py_UNICODE_ISPRINTABLE(c) or Py_UNICODE_ISSPACE(c):
             continue
         letters = ""
         for part in normalize("NFD", <Py_UCS4>c):

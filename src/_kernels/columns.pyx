@@ -287,11 +287,13 @@ def from_scalar(value):
 
 def from_numpy(cnp.ndarray array):
     """`array` has one dimension, and is of objects, native-order U or StringDType."""
-    cdef int layout = {"O": OBJECTS, "U": FIXED_WIDTH, "T": PACKED}[array.dtype.kind]
+    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(array)
+    cdef char kind = array.descr.kind
+    cdef int layout = OBJECTS if kind == b"O" else FIXED_WIDTH if kind == b"U" else PACKED
     cdef Column column = of_slots(
         array,
         layout,
-        Slots(<uint8_t*>array.data, NULL, 0, array.shape[0], array.strides[0], array.itemsize),
+        Slots(<uint8_t*>array.data, NULL, 0, array.shape[0], array.strides[0], size),
     )
     if layout == PACKED:
         column.view.string_dtype = <PyArray_StringDTypeObject*>cnp.PyArray_DESCR(array)

@@ -35,6 +35,7 @@ cdef class PairScorer:
         cdef Block* borrowed = NULL
         self.owner = stage
         self.stage = <Stage*>PyCapsule_GetPointer(stage.capsule(), "Stage")
+        # Every metric stage asks for the same block, so all scorers come to share one.
         self.scratch = borrow(
             &pool, &borrowed, <void*>self.stage.run, self.stage.scratch_bytes
         ).memory
@@ -48,31 +49,29 @@ cdef class PairScorer:
         return result
 
 
-def metric_function(make_stage, in_general):
-    """A function of (a, b) for one metric. Its stage is made when first needed."""
-    cdef PairScorer scorer = None
-
-    def metric(a, b, *, k=None, t=None, threads=None):
-        nonlocal scorer
-        if not (is_plain(a) and is_plain(b) and k is None and t is None):
-            return in_general(a, b, k=k, t=t, threads=threads)
-        if scorer is None:
-            scorer = PairScorer(make_stage())
-        return scorer.score(a, b)
-
-    return metric
-
-
-def similarity_function(make_stage, in_general):
-    """The same for any metric, named in the call."""
+def similarity_function(make_stage, on_columns, with_options):
+    """`tm.similarity`. Each metric's stage is made when it is first named."""
     cdef dict scorers = {}
 
     def similarity(a, b, metric="jaro_winkler", *, k=None, t=None, threads=None):
-        if not (is_plain(a) and is_plain(b) and k is None and t is None and type(metric) is str):
-            return in_general(a, b, metric, k=k, t=t, threads=threads)
-        scorer = scorers.get(metric)
+        if k is not None or t is not None or type(metric) is not str:
+            return with_options(a, b, metric, k=k, t=t, threads=threads)
+        cdef PairScorer scorer = scorers.get(metric)
         if scorer is None:
-            scorer = scorers[metric] = PairScorer(make_stage(metric))
-        return (<PairScorer>scorer).score(a, b)
+            scorer = scorers[metric] = PairScorer(make_stage((metric,)))
+        if is_plain(a) and is_plain(b):
+            return scorer.score(a, b)
+        return on_columns(a, b, scorer.owner, threads)
 
     return similarity
+
+
+def metric_function(name, similarity):
+    """`similarity` for one metric."""
+
+    def metric(a, b, *, k=None, t=None, threads=None):
+        if k is None and t is None and threads is None:
+            return similarity(a, b, name)
+        return similarity(a, b, name, k=k, t=t, threads=threads)
+
+    return metric

@@ -18,12 +18,12 @@ def as_column(values: Names) -> Column:
     """One name, or one missing value, gives a column that stands for any number of rows."""
     if type(values) is list or type(values) is tuple:
         return kernels.from_sequence(values)
-    if isinstance(values, Column):
+    if type(values) is Column:
         return values
-    if isinstance(values, str | bytes | bytearray):
-        return kernels.from_scalar(values)
     if isinstance(values, np.ndarray):
         return _from_numpy(values)
+    if isinstance(values, (str, bytes, bytearray)):
+        return kernels.from_scalar(values)
     if getattr(values, "ndim", 1) > 1:
         raise TypeError("expected one column of names, not a table")
     if hasattr(values, "isna"):
@@ -42,7 +42,7 @@ def as_column(values: Names) -> Column:
 def _from_numpy(array: np.ndarray) -> Column:
     if array.ndim > 1:
         raise TypeError(f"expected one column of names, not an array of shape {array.shape}")
-    if array.ndim == 0 or hasattr(array, "mask"):
+    if array.ndim == 0 or (type(array) is not np.ndarray and hasattr(array, "mask")):
         return as_column(array.tolist())
     if array.dtype.kind not in "OUT":
         # As objects, NaN reads as missing and anything else is refused by its row.

@@ -1,8 +1,9 @@
 """The way into the kernels: names go through stages, and perhaps a predictor, to an array."""
 
 import functools
+import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -33,6 +34,7 @@ DAS_METRICS = ("das_word", "das_sentence", "das_name", "das")
 METRICS = (*PAPER_METRICS, "levenshtein", "jaccard_tokens", *DAS_METRICS)
 DAS_K = 0.8
 DAS_T = 0.202
+_FLOAT64 = np.dtype(np.float64)
 
 
 class Stage(Protocol):
@@ -80,6 +82,15 @@ def run(
     check_threads(threads)
     a, b = as_column(a), as_column(b)
     return driver.run(a, b, stages, predictor, is_double(dtype), lambda: resolve_threads(threads))
+
+
+def run_metric(a: Names, b: Names, stage: Stage, threads: int | None) -> Any:
+    """A stage of one column: a float for two names, or else a flat float64 array."""
+    if threads is not None:
+        check_threads(threads)
+    a, b = as_column(a), as_column(b)
+    scores = driver.run_one(a, b, stage, _FLOAT64, math.nan, lambda: resolve_threads(threads))
+    return scores.item() if a.is_scalar and b.is_scalar else scores
 
 
 def is_double(dtype: DTypeLike) -> bool:

@@ -4,18 +4,15 @@ Every metric is symmetric and lies in [0, 1]. A missing name gives NaN.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from topomatch._kernels import single
-from topomatch.engine import DAS_METRICS, metric_stage
+from topomatch.engine import DAS_METRICS
 from topomatch.pairwise import similarity
 
 
 def _metric(name: str, summary: str) -> Callable[..., Any]:
-    function = single.metric_function(
-        partial(metric_stage, (name,)), partial(similarity, metric=name)
-    )
+    function = single.metric_function(name, similarity)
     function.__module__ = __name__
     function.__name__ = function.__qualname__ = name
     function.__doc__ = summary + (" Takes `k` and `t`." if name in DAS_METRICS else "")

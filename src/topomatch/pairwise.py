@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from topomatch import engine
 from topomatch._kernels import single
-from topomatch.columns import Names, as_column
+from topomatch.columns import Names
 from topomatch.engine import DAS_K, DAS_METRICS, DAS_T, PAPER_METRICS
 
 
@@ -29,13 +29,11 @@ def _similarity(
     stage = engine.metric_stage((metric,), DAS_K if k is None else k, DAS_T if t is None else t)
     if (k is not None or t is not None) and metric not in DAS_METRICS:
         raise ValueError(f"k and t belong to the DAS metrics, not to {metric}")
-    a, b = as_column(a), as_column(b)
-    scores = engine.run(a, b, (stage,), threads=threads)
-    return scores.item() if a.is_scalar and b.is_scalar else scores.ravel()
+    return engine.run_metric(a, b, stage, threads)
 
 
 # The compiled front answers for two strings without the cost of a Python call.
-similarity = single.similarity_function(lambda name: engine.metric_stage((name,)), _similarity)
+similarity = single.similarity_function(engine.metric_stage, engine.run_metric, _similarity)
 functools.update_wrapper(similarity, _similarity, assigned=("__module__", "__doc__"))
 similarity.__qualname__ = "similarity"
 
