@@ -20,6 +20,8 @@ from topomatch.compat.scorers import SCORERS, Plan, is_supported, make_plan
 
 __all__ = list(vars(_rapidfuzz)["__all__"])
 
+_LONG_ROW = 500
+
 # RapidFuzz's own processors look at the neighbours of a capital sigma and of the two joiners only.
 _CLEANERS = {
     getattr(_utils, name): Cleaner(getattr(_utils, name), "Σ\u200c\u200d")
@@ -37,6 +39,11 @@ def _process(values: Any, column: Column, processor: Callable[[Any], Any]) -> An
 
 
 def _matrix(a: Any, b: Any, plan: Plan, out: Any, dtype: Any) -> np.ndarray | None:
+    if out is None and len(a) == 1 and len(b) >= _LONG_ROW and type(a) is Column:
+        # One query does not repay the preparing of panels.
+        query = as_column(a.to_list()[0])
+        row = driver.run_one(query, b, plan.stage, plan.dtype, plan.missing, plan.count_threads)
+        return row.reshape(1, -1)
     if out is None:
         out = np.empty((len(a), len(b)), plan.dtype)
     elif not (

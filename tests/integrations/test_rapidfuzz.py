@@ -166,6 +166,12 @@ def test_other_settings(call, scorer, options):
     check(call, ["Oslo Nord", "Rom"] * 5, ["Olso", "Roma"] * 5, **{"scorer": scorer, **options})
 
 
+@pytest.mark.parametrize("query", ["abc", "", None])
+@pytest.mark.parametrize("scorer", [OSA.distance, Jaro.distance])
+def test_one_query_against_many(query, scorer):
+    check("cdist", [query], made_up.pairs(7, 600, range(9))[0], scorer=scorer)
+
+
 def test_out(tmp_path):
     a, b = made_up.pairs(3, 30, range(9))
     options = {"scorer": Jaro.similarity, "score_multiplier": 255}
@@ -189,7 +195,9 @@ def test_processors_on_every_code_point(processor):
     for _ in "learning", "from the table":
         check("cpdist", names, cleaned, on_kernels=True, scorer=OSA.distance, processor=processor)
         check("cpdist", names, [""] * len(names), scorer=OSA.distance, processor=processor)
-    check("cpdist", ["a", "İ" * 1000] * 5, ["a", "b"] * 5, scorer=Jaro.distance, processor=processor)
+    check(
+        "cpdist", ["a", "İ" * 1000] * 5, ["a", "b"] * 5, scorer=Jaro.distance, processor=processor
+    )
 
 
 @both_calls
