@@ -28,10 +28,12 @@ ctypedef struct Filter:
     int column_count
     const int32_t** codes  # for each column, the code of each entry's value
     const int32_t* wanted  # for each column
-    const double* points  # each entry's place on the unit sphere, or NULL
+    const double* points  # on the unit sphere, from south to north; or NULL
+    const int32_t* entry_points
     const double* ball  # a centre, and the square of the chord that reaches the limit
     const int32_t* possible  # entries, among them all that pass; NULL if there is no condition
     int64_t possible_count
+    int64_t first_point  # if `possible` is a band of latitude, where it starts; otherwise -1
 
 ctypedef struct Tally:
     # How many shortlisted spellings each place has: open addressing on place + 1.
@@ -52,35 +54,57 @@ ctypedef struct Cursor:
     int32_t entry
 
 
-cdef inline bint passes(const Filter* filter, int64_t entry) noexcept nogil:
+cdef inline bint has_values(const Filter* filter, int64_t entry) noexcept nogil:
     cdef int i
-    cdef double gap, chord = 0
-    if filter.possible == NULL:
-        return True
     for i in range(filter.column_count):
         if filter.wanted[i] != ANY and filter.wanted[i] != filter.codes[i][entry]:
             return False
-    if filter.points == NULL:
-        return True
+    return True
+
+
+cdef inline bint is_near(const Filter* filter, int64_t point) noexcept nogil:
+    cdef int i
+    cdef double gap, chord = 0
     for i in range(3):
-        gap = filter.points[3 * entry + i] - filter.ball[i]
+        gap = filter.points[3 * point + i] - filter.ball[i]
         chord += gap * gap
     return chord <= filter.ball[3]
+
+
+cdef inline bint passes(const Filter* filter, int64_t entry) noexcept nogil:
+    return has_values(filter, entry) and (
+        filter.points == NULL or is_near(filter, filter.entry_points[entry])
+    )
 
 
 cdef inline int64_t mark_keys(
     const Filter* filter, const int32_t* entry_keys, uint64_t* allowed, size_t words
 ) noexcept nogil:
     """Sets the bit of each key that has an entry that passes; returns the entries' number."""
-    cdef int64_t i, count = 0
-    cdef int32_t key
+    cdef int32_t keys[256]
+    cdef int64_t i, start = 0, total = 0
+    cdef int count
+    cdef bint does_pass
     memset(allowed, 0, words * sizeof(uint64_t))
-    for i in range(filter.possible_count):
-        if passes(filter, filter.possible[i]):
-            key = entry_keys[filter.possible[i]]
-            allowed[key >> 6] |= <uint64_t>1 << (key & 63)
-            count += 1
-    return count
+    while start < filter.possible_count:
+        count = 0
+        for i in range(start, min(start + 256, filter.possible_count)):
+            if filter.first_point < 0:
+                does_pass = passes(filter, filter.possible[i])
+            else:
+                does_pass = is_near(filter, filter.first_point + i)
+                does_pass = does_pass and has_values(filter, filter.possible[i])
+            if does_pass:
+                keys[count] = filter.possible[i]
+                count += 1
+        # In a loop of their own, these scattered reads overlap.
+        for i in range(count):
+            keys[i] = entry_keys[keys[i]]
+        for i in range(count):
+            allowed[keys[i] >> 6] |= <uint64_t>1 << (keys[i] & 63)
+        total += count
+        start += 256
+    return total
 
 
 cdef inline uint8_t lower(uint8_t byte) noexcept nogil:

@@ -43,7 +43,7 @@ cdef class Queries:
     cdef const double[:, ::1] points, balls
     cdef const int64_t[:, ::1] possible
     cdef const uintptr_t[::1] orders
-    cdef const int32_t[::1] entry_keys
+    cdef const int32_t[::1] entry_keys, entry_points
     cdef object keep
 
     def __init__(self, names, folded):
@@ -51,14 +51,17 @@ cdef class Queries:
         self.folded, self.folded_offsets = folded
         self.count = self.name_offsets.shape[0] - 1
 
-    def restrict(self, entry_keys, codes, wanted, points, balls, orders, possible):
-        """Adds filters; see Filter. A row of `possible` is an order (or -1), a start and an end."""
+    def restrict(self, entry_keys, codes, wanted, points, entry_points, balls, orders, possible):
+        """Adds filters; see Filter. A row of `possible` is an order (or -1), a start and an end.
+
+        `orders` lists the entries by each column's codes, and then by latitude.
+        """
         self.is_filtered = True
         self.keep = codes, orders
         self.codes = np.array([each.ctypes.data for each in codes], np.uintp)
         self.orders = np.array([each.ctypes.data for each in orders], np.uintp)
         self.entry_keys, self.wanted, self.possible = entry_keys, wanted, possible
-        self.points, self.balls = points, balls
+        self.points, self.entry_points, self.balls = points, entry_points, balls
 
     cdef void get_filter(self, Py_ssize_t q, Filter* filter) noexcept nogil:
         memset(filter, 0, sizeof(Filter))
@@ -71,6 +74,10 @@ cdef class Queries:
         filter.wanted = &self.wanted[q, 0]
         if not isnan(self.balls[q, 0]):
             filter.points, filter.ball = &self.points[0, 0], &self.balls[q, 0]
+            filter.entry_points = &self.entry_points[0]
+        filter.first_point = -1
+        if self.possible[q, 0] == filter.column_count:
+            filter.first_point = self.possible[q, 1]
 
     cdef bint repeats_filter(self, Py_ssize_t q) noexcept nogil:
         return not (

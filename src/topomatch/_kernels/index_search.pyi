@@ -13,6 +13,7 @@ class Queries:
         codes: list[np.ndarray],
         wanted: np.ndarray,
         points: np.ndarray,
+        entry_points: np.ndarray,
         balls: np.ndarray,
         orders: list[np.ndarray],
         possible: np.ndarray,

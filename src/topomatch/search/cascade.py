@@ -36,7 +36,9 @@ def rank(
     """At least USUAL_K places for each name, and the number of entries that pass its filter."""
     threads = engine.resolve_threads(settings.threads)
     size = settings.shortlist_size(k)
-    work = len(index.rows) // (400 if conditions is None else 40) + 50 * size
+    # A filter may have to try most entries, and a test of distance takes longest.
+    entries_a_unit = 400 if conditions is None else 40 if np.isnan(conditions.balls).all() else 10
+    work = len(index.rows) // entries_a_unit + 50 * size
     step = max(1, BLOCK_WORK // work) * threads
     shape = len(names), max(k, USUAL_K)
     pools = np.zeros(len(names), np.int64)

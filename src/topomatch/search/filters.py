@@ -99,13 +99,13 @@ class Filters:
         for column, codes in zip(columns, conditions.wanted.T, strict=True):
             ends = take(column.starts[1:], np.maximum(codes, -1), 0)
             spans.append((codes != ANY, take(column.starts, np.maximum(codes, -1), 0), ends))
-        points = np.empty((0, 3))
+        points, entry_points = np.empty((0, 3)), np.empty(0, np.int32)
         has_ball = ~np.isnan(conditions.balls[:, 0])
         if has_ball.any():
-            points, order, heights = self._points
+            points, order, entry_points = self._points
             height, reach = conditions.balls[:, 2], np.sqrt(conditions.balls[:, 3])
             orders.append(order)
-            spans.append((has_ball, *np.searchsorted(heights, [height - reach, height + reach])))
+            spans.append((has_ball, *self._heights.searchsorted([height - reach, height + reach])))
         possible = np.tile([-1, 0, 2**31], (len(has_ball), 1))
         for number, (applies, starts, ends) in enumerate(spans):
             is_fewer = applies & (ends - starts < possible[:, 2] - possible[:, 1])
@@ -115,6 +115,7 @@ class Filters:
             [column.codes for column in columns],
             conditions.wanted,
             points,
+            entry_points,
             conditions.balls,
             orders,
             possible,
@@ -148,13 +149,19 @@ class Filters:
 
     @cached_property
     def _points(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each entry's unit vector; the entries from south to north; and their heights."""
+        """Unit vectors from south to north, the entry of each, and the vector of each entry."""
         rows, places = self._index.rows, self._index.places
         points = _unit_vectors(
             *(self._columns.at(name, rows, places) for name in self._coordinates)
         )
         order = np.argsort(points[:, 2]).astype(np.int32)
-        return points, order, points[order, 2]
+        entry_points = np.empty_like(order)
+        entry_points[order] = np.arange(len(order))
+        return points[order], order, entry_points
+
+    @cached_property
+    def _heights(self) -> np.ndarray:
+        return self._points[0][:, 2].copy()
 
 
 def usual_coordinates(columns: Iterable[str]) -> list[str]:
