@@ -12,6 +12,10 @@ cdef enum:
     SCRIPT_SHIFT = 3
     SCRIPT_MASK = 15
     MAY_JOIN = 128  # some rule joins this piece to the one before it
+    # Places in topomatch.folding.SCRIPTS.
+    LATIN = 1
+    KANA = 12
+    HAN = 13
 
 ctypedef struct Piece:
     uint8_t letters[PIECE_LETTERS]

@@ -70,6 +70,53 @@ PRIMITIVE int lanes_any(lanes x) {
 #endif
 }
 
+/* ---- Strips: sixteen 16-bit numbers, whatever the vector width ---- */
+
+VECTOR(strip, uint16_t, 32);
+
+PRIMITIVE strip strip_of(uint16_t x) { return (strip){0} + x; }
+
+#if defined(__AVX2__)
+PRIMITIVE strip strip_equal(strip x, strip y) { return (strip)(x == y); }
+PRIMITIVE strip strip_max(strip x, strip y) { return (strip)_mm256_max_epi16((__m256i)x, (__m256i)y); }
+PRIMITIVE strip strip_after(strip before, strip x) {
+    __m256i middle = _mm256_permute2x128_si256((__m256i)before, (__m256i)x, 0x21);
+    return (strip)_mm256_alignr_epi8((__m256i)x, middle, 14);
+}
+PRIMITIVE strip strip_running_max(strip x) {
+    x = strip_max(x, (strip)_mm256_slli_si256((__m256i)x, 2));
+    x = strip_max(x, (strip)_mm256_slli_si256((__m256i)x, 4));
+    x = strip_max(x, (strip)_mm256_slli_si256((__m256i)x, 8));
+    __m256i last = _mm256_shuffle_epi8((__m256i)x, _mm256_set1_epi16(0x0F0E));
+    return strip_max(x, (strip)_mm256_permute2x128_si256(last, last, 0x08));
+}
+#else
+VECTOR(half_strip, int16_t, 16);
+typedef union { strip whole; half_strip half[2]; } strip_halves;
+
+PRIMITIVE strip strip_equal(strip x, strip y) {
+    strip_halves a = {x}, b = {y};
+    for (int h = 0; h < 2; h++) a.half[h] = a.half[h] == b.half[h];
+    return a.whole;
+}
+/* Signed. */
+PRIMITIVE strip strip_max(strip x, strip y) {
+    for (int i = 0; i < 16; i++) x[i] = (int16_t)x[i] > (int16_t)y[i] ? x[i] : y[i];
+    return x;
+}
+/* x moved up one place, with the last of `before` in front. */
+PRIMITIVE strip strip_after(strip before, strip x) {
+    strip both[2] = {before, x};
+    return *(const strip *)((const uint16_t *)both + 15);
+}
+/* The signed maximum so far, for x with no negative number. */
+PRIMITIVE strip strip_running_max(strip x) {
+    uint16_t most = 0;
+    for (int i = 0; i < 16; i++) x[i] = most = x[i] > most ? x[i] : most;
+    return x;
+}
+#endif
+
 /* ---- Runs of code points ---- */
 
 VECTOR(chars4, uint32_t, 16);

@@ -9,19 +9,19 @@ from topomatch import engine
 from topomatch._kernels.full import FullStage
 from topomatch.feature_sets import Guidance
 from topomatch.folding import Folder
-from topomatch.full_names import FEATURES, VIEW_METRICS
+from topomatch.full_names import FEATURES, METRICS
 from topomatch.storage import Contents
 from topomatch.tables import Tables, checked, require
 
-# Sizes that names.pxd and alignment.pxd fix.
+# Sizes that full_words.pxd and full_alignment.pxd fix.
 SYMBOLS = 32
-WORD_BITS = 16
+WORD_BITS = 15
 WORD_PROBES = 4
 LATIN_STYLES = 16
 STYLES = 32
 ROLES = ("plain", "kind", "quality", "number", "particle")
 VECTOR_WIDTH = 16
-VECTOR_ROWS = 5 * 1024 + 2 * 8192
+VECTOR_ROWS = 5 * 1024 + 2 * 4096
 
 
 class FullFeatures:
@@ -34,8 +34,7 @@ class FullFeatures:
         self.folder = Folder(tables)
         learned = _checked(tables)
         self.tables = {**self.folder.tables, **learned}
-        metrics = [engine.metric_stage(names) for names in VIEW_METRICS.values()]
-        self.stage = FullStage(self.folder, metrics, **learned)
+        self.stage = FullStage(self.folder, engine.metric_stage(METRICS), **learned)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FullFeatures, (self.tables,)
@@ -84,6 +83,7 @@ def _checked(tables: Tables) -> dict[str, np.ndarray]:
         "affixes": affixes,
         "affix_roots": checked(tables, "affix_roots", np.uint16, STYLES, 2, below=len(affixes)),
         "style_weights": checked(tables, "style_weights", np.int16, SYMBOLS**2, LATIN_STYLES),
+        "kanji": checked(tables, "kanji", np.uint64, None, 2),
         "vectors": checked(tables, "vectors", np.int16, VECTOR_ROWS, VECTOR_WIDTH),
         "style_pairs": checked(tables, "style_pairs", np.int16, STYLES**2),
     }

@@ -1,4 +1,4 @@
-"""The names and meanings of the features in features="full", in the order of evidence.pxd."""
+"""The names and meanings of the features in features="full", in the order of full_evidence.pxd."""
 
 from typing import NamedTuple
 
@@ -26,9 +26,9 @@ _PAIR = {
     "lone_number": Feature("a number that the other name lacks", -1),
     "quality_conflict": Feature("opposed words, such as north and south or upper and lower", -1),
     "lone_qualities": Feature("words such as north or old that the other name lacks", -1),
-    "han_characters": Feature("Han characters, if both names have them"),
     "han_differences": Feature("Han characters that differ", -1),
-    "initials": Feature("one name is the other's initials", 1),
+    "kanji_read": Feature("share of kanji whose Japanese reading is in the other name", 1),
+    "kanji_coverage": Feature("share of the other name that those readings cover", 1),
     "shorter_length": Feature("letters in the shorter name"),
     "longer_length": Feature("letters in the longer name"),
 }
@@ -42,20 +42,10 @@ _SIDE = {
     "unaligned": Feature("letters of the {} name that align with nothing", -1),
     "unaligned_share": Feature("share of the {} name that aligns with nothing", -1),
     "words": Feature("distinctive words left in the {} name"),
-    "unaligned_initials": Feature("words of the {} name whose first letter is not aligned", -1),
     "worst_word_rarity": Feature("rarity of the worst-aligned word of the {} name"),
     "unaligned_rarity": Feature("rarity of what is not aligned in the {} name"),
 }
-_VIEWS = {
-    "letters": "the folded names without spaces",
-    "rest": "what is left without shared and generic words",
-    "words": "the folded names",
-}
-VIEW_METRICS = {
-    "letters": ("damerau_levenshtein", "jaro_winkler", "jaro_winkler_reversed", "dice_bigrams"),
-    "rest": ("damerau_levenshtein", "jaro_winkler", "jaro_winkler_reversed", "jaccard_skipgrams"),
-    "words": ("das", "monge_elkan", "sorted_jaro_winkler"),
-}
+METRICS = ("damerau_levenshtein", "jaro_winkler")
 
 FEATURES = {
     **_PAIR,
@@ -64,9 +54,6 @@ FEATURES = {
         for side in ("shorter", "longer")
         for name, feature in _SIDE.items()
     },
-    **{
-        f"{view}_{metric}": Feature(f"{metric} of {_VIEWS[view]}", 1)
-        for view, metrics in VIEW_METRICS.items()
-        for metric in metrics
-    },
+    **{f"folded_{name}": Feature(f"{name} of the folded names", 1) for name in METRICS},
+    **{f"rest_{name}": Feature(f"{name} without the shared words", 1) for name in METRICS},
 }

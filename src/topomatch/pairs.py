@@ -1,6 +1,5 @@
 """Labelled pairs from a gazetteer, by the recipe of Santos et al. (2018), section 4.1."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
@@ -8,7 +7,7 @@ import numpy as np
 import polars as pl
 
 import topomatch
-from topomatch.scripts import script_name
+from topomatch.scripts import main_script
 
 COLUMNS = (
     *("name_a", "name_b", "label", "id_a", "id_b"),
@@ -19,6 +18,7 @@ SHORTEST_NAME = 3
 DISSIMILAR_KEPT = 0.25  # of the non-matches that share no n-gram
 MOST_SIMILAR = 5
 MAX_ROUNDS = 40
+CJK = ["HIRAGANA", "KATAKANA", "HANGUL"]  # as the paper's files name them
 
 Rows = tuple[np.ndarray, np.ndarray]
 
@@ -91,15 +91,13 @@ class Sampler:
 
     def matches(self, count: int, weights: np.ndarray | None = None) -> Rows:
         """`weights` has one for each place; by default every name is as likely as any other."""
-        places = self._places(
-            count, (self.sizes if weights is None else weights) * (self.sizes > 1)
-        )
+        places = self.places(count, (self.sizes if weights is None else weights) * (self.sizes > 1))
         first, sizes = self.name_of(places), self.sizes[places]
         step = self.random.integers(1, sizes)
         return first, self.starts[places] + (first - self.starts[places] + step) % sizes
 
     def neighbours(self, count: int, weights: np.ndarray | None = None) -> Rows:
-        places = self._places(count, self.sizes if weights is None else weights)
+        places = self.places(count, self.sizes if weights is None else weights)
         heads = self.names[self.starts].with_row_index()
         orders = np.stack([heads.sort("country", key, "id")["index"] for key in ("id", "name")])
         which = self.random.integers(2, size=count)
@@ -114,7 +112,19 @@ class Sampler:
         return first[keep], second[keep]
 
     def similar(self, count: int) -> Rows:
-        raise NotImplementedError
+        if self._index is None:
+            self._index = topomatch.Gazetteer(self.names["name"], self.place)
+        first = self.name_of(self.places(count, self.sizes))
+        # Drawing each pair's name anew would repeat many searches, and they are the slow part.
+        queries, query_of = np.unique(first, return_inverse=True)
+        found = self._index.search(
+            self.names["name"][queries], MOST_SIMILAR + 1, metric="damerau_levenshtein"
+        ).rows
+        is_other = (found >= 0) & (self.place[found] != self.place[queries, None])
+        found = np.take_along_axis(found, np.argsort(~is_other, kind="stable"), axis=1)
+        choices = np.minimum(is_other.sum(axis=1), MOST_SIMILAR)[query_of]
+        second = found[query_of, self.random.integers(np.maximum(choices, 1))]
+        return first[choices > 0], second[choices > 0].astype(np.int64)
 
     def distinct(self, draw: Callable[[int], Rows], count: int) -> np.ndarray:
         """Up to `count` pairs of rows, shape (n, 2), no two with the same names."""
@@ -124,7 +134,7 @@ class Sampler:
             if len(rows) >= count:
                 break
             self.reach = 2 + attempt
-            size = min((count - len(rows) + 16) << min(attempt + 1, 8), 2 * count + 4096)
+            size = min(int((count - len(rows) + 16) * 1.1 * 2**attempt), 2 * count + 4096)
             rows = np.concatenate([rows, np.column_stack(draw(size))])
             a, b = spelling[rows.T]
             keys = pl.Series(np.minimum(a, b) << 32 | np.maximum(a, b))
@@ -135,7 +145,7 @@ class Sampler:
         used = np.unique(rows)
         names = self.names[used]
         names = names.with_columns(
-            script=pl.Series(map(main_script, names["name"]), dtype=pl.String)
+            script=pl.Series(map(main_script, names["name"]), dtype=pl.String).replace(CJK, "CJK")
         )
         a, b = (names[side] for side in np.searchsorted(used, rows).T)
         return (
@@ -145,14 +155,5 @@ class Sampler:
             .select(COLUMNS)
         )
 
-    def _places(self, count: int, weights: np.ndarray) -> np.ndarray:
+    def places(self, count: int, weights: np.ndarray) -> np.ndarray:
         return self.random.choice(len(weights), count, p=weights / weights.sum())
-
-
-def main_script(name: str) -> str:
-    """The script of most of a name's letters, as the paper's files name it."""
-    if name.isascii():
-        return "LATIN"
-    scripts = Counter(filter(None, map(script_name, name)))
-    script = max(scripts, key=scripts.__getitem__, default="LATIN")
-    return "CJK" if script in ("HIRAGANA", "KATAKANA", "HANGUL") else script

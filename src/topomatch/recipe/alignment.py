@@ -4,13 +4,15 @@ from itertools import chain
 
 import numpy as np
 
-from topomatch._kernels.alignment_training import Trainer
+from topomatch._kernels.full_training import Trainer
 from topomatch.full import STYLES, SYMBOLS, VECTOR_ROWS, VECTOR_WIDTH, FullFeatures
 from topomatch.recipe.examples import Examples
 
 VECTOR_ONE = 32
 FIRST_COST = 0.25 * 128
-DECAY = 0.01
+DECAY = 0.002
+RENAMED = 0.12
+NAMESAKES = 0.02
 SOUND_GROUPS = ("aeiouyw", "bpfvw", "ckgqxh", "szcxj", "dt", "mn", "lr", "iyj")
 
 
@@ -40,5 +42,9 @@ class AlignmentTrainer:
         names = list(chain.from_iterable(zip(examples.a, examples.b, strict=True)))
         chars = np.frombuffer("".join([*names, " "]).encode("utf-32-le"), np.uint32)
         offsets = np.cumsum([0, *map(len, names)], dtype=np.int64)
-        odds = self._trainer.learn(chars, offsets, examples.labels.view(np.uint8), rate, DECAY)
-        return float(np.nanmean(np.logaddexp(0, np.where(examples.labels, -odds, odds))))
+        odds = self._trainer.learn(
+            chars, offsets, examples.labels.view(np.uint8), rate, DECAY, RENAMED, NAMESAKES
+        )
+        is_known = ~np.isnan(odds)
+        match = RENAMED + (1 - RENAMED - NAMESAKES) / (1 + np.exp(-odds[is_known]))
+        return -float(np.log(np.where(examples.labels[is_known], match, 1 - match)).mean())

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from topomatch.folding import Folder
 from topomatch.pairs import Sampler
 from topomatch.recipe.variations import Pair, Variations
 
@@ -26,14 +27,16 @@ class Examples:
 
 
 class ExampleMaker:
-    def __init__(self, names: pl.DataFrame, variations: Variations, seed: int) -> None:
+    """`names` has one row a name: id, name, country, script and folded."""
+
+    def __init__(self, names: pl.DataFrame, folder: Folder, seed: int) -> None:
         self.random = random.Random(seed)
         self.sampler = Sampler(names, np.random.default_rng(seed))
-        self.vary = variations
+        self.vary = Variations(folder, seed + 1)
         self.names: list[str] = self.sampler.names["name"].to_list()
         self.countries: list[str] = self.sampler.names["country"].to_list()
-        shapes = names.unique("name").select("name", "script")
-        scripts = self.sampler.names["name"].replace_strict(shapes["name"], shapes["script"])
+        known = self.sampler.names.join(names.unique("name"), "name", maintain_order="left")
+        self.folded, scripts = known["folded"], known["script"]
         self.shapes = [(s, n[0].islower()) for s, n in zip(scripts, self.names, strict=True)]
 
     def weights(self, power: float) -> np.ndarray:
@@ -67,6 +70,14 @@ class ExampleMaker:
         first, second = self.sampler.neighbours(2 * count, self._weights)
         return zip(first[:count].tolist(), second[:count].tolist(), strict=True)
 
+    def _any_names(self, count: int) -> np.ndarray:
+        """Half by the weights, and half mostly of well-known places, which have many names."""
+        weighted = self.sampler.matches(count // 2, self._weights)[0]
+        known = self.sampler.places(count - count // 2, self.sampler.sizes**1.5)
+        is_main = self.sampler.random.random(len(known)) < 0.6
+        known = np.where(is_main, self.sampler.starts[known], self.sampler.name_of(known))
+        return self.sampler.random.permutation(np.concatenate([weighted, known]))
+
     def _named(self, rows: Iterator[tuple[int, int]], label: bool) -> Iterator[Pair]:
         return ((self.names[i], self.names[j], label) for i, j in rows)
 
@@ -76,11 +87,47 @@ class ExampleMaker:
     def neighbours(self, count: int) -> Iterator[Pair]:
         return self._named(self._neighbour_rows(count), False)
 
+    def rhymes(self, count: int) -> Iterator[Pair]:
+        """Places of one country whose names end alike, as neighbours' names start alike."""
+        heads = self.sampler.names[self.sampler.starts].with_row_index()
+        order = heads.sort("country", pl.col("name").str.reverse(), "id")["index"].to_numpy()
+        chosen = self.sampler.places(count, self._weights[order])
+        others = (chosen + self.sampler.random.integers(1, 6, count)) % len(order)
+        first, second = (
+            np.where(
+                self.sampler.random.random(count) < 0.7,
+                self.sampler.starts[order[side]],
+                self.sampler.name_of(order[side]),
+            )
+            for side in (chosen, others)
+        )
+        return self._named(zip(first, second, strict=True), False)
+
+    def lookalikes(self, count: int) -> Iterator[Pair]:
+        """Other places, anywhere, with nearly the same consonants: what a search must rank."""
+        consonants = self.folded.str.replace_all("[aeiouy ]", "")
+        order = pl.DataFrame([consonants.alias("key"), self.folded]).with_row_index()
+        rows = order.sort("key", "folded", "index")["index"].to_numpy()
+        at = self.sampler.random.integers(len(rows) - 3, size=3 * count)
+        first, second = rows[at], rows[at + self.sampler.random.integers(1, 4, len(at))]
+        keep = self.sampler.place[first] != self.sampler.place[second]
+        return self._named(zip(first[keep][:count], second[keep][:count], strict=True), False)
+
+    def exonyms(self, count: int) -> Iterator[Pair]:
+        """The main names of well-known places against what other languages call them."""
+        places = self.sampler.places(3 * count, self.sampler.sizes**1.5)
+        rows = zip(self.sampler.starts[places], self.sampler.name_of(places), strict=True)
+        chosen = [(i, j) for i, j in rows if i != j and self.shapes[j] == ("LATIN", False)]
+        return self._named(iter(chosen[:count]), True)
+
+    def opposites(self, count: int) -> Iterator[Pair]:
+        return map(self.vary.with_affixes, self.matches(count))
+
     def unrelated(self, count: int) -> Iterator[Pair]:
-        first, second = (self.sampler.matches(count, self._weights)[0] for _ in range(2))
+        first, second = (self._any_names(count) for _ in range(2))
         keep = self.sampler.place[first] != self.sampler.place[second]
         for pair in self._named(zip(first[keep], second[keep], strict=True), False):
-            yield self.vary.with_kinds(pair) if self.random.random() < 0.25 else pair
+            yield self.vary.disguised(pair)
 
     def _varied(
         self, vary: Callable[[Pair], Pair], count: int, others: float = 0

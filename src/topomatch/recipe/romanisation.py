@@ -28,7 +28,7 @@ CORRECTIONS = _spellings(
     "ं:n ँ:n ং:n ਂ:n ੰ:n ં:n च:ch छ:chh श:sh ष:sh ə:a ǝ:a ђ:dj ћ:c є:ye ー: ｰ: 々: ゝ: ヽ:"
 )
 SEQUENCES = _spellings(
-    "й:y ї:yi ου:ou αυ:av ευ:ev μπ:b ντ:nt γγ:ng ու:u ג׳:j ג':j צ׳:ch צ':ch ז׳:zh ז':zh"
+    "й:y ї:yi ου:ou αυ:av ευ:ev μπ:b ντ:nt γγ:ng ու:u եւ:ev ג׳:j ג':j צ׳:ch צ':ch ז׳:zh ז':zh"
 )
 
 
@@ -69,8 +69,9 @@ def build_fold_table() -> dict[str, np.ndarray]:
 
 def _plain(char: str) -> str:
     """The character that stands for all its cases and widths, and for both kana."""
-    base, *marks = unicodedata.normalize("NFD", char)
-    if marks and (marks == [NUKTA_OF.get(ord(base) // 0x80)] or script_name(char) == "GREEK"):
+    parts = unicodedata.normalize("NFD", char)
+    base, marks = parts[0], parts[1:]
+    if marks and (marks == NUKTA_OF.get(ord(base) // 0x80) or script_name(char) == "GREEK"):
         return _plain(base)  # so that rules apply whether or not the marks are composed
     if char == "\u0345":  # a mark whose upper case is a letter
         return "\u0301"

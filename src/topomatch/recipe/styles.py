@@ -23,9 +23,9 @@ COUNTRIES = {
     "korean": "KR KP",
     "japanese": "JP",
     "wade_giles": "",
-    "pinyin": "CN",
+    "pinyin": "",
 }
-# A Latin name that spells out a name in one of these scripts, letter for letter, has its style.
+# The style of names in these scripts, once folded.
 LETTER_FOR_LETTER = {
     "ARABIC": "vowelless",
     "HEBREW": "vowelless",
@@ -49,25 +49,22 @@ PRIOR_POWER = 0.5  # evens out the gazetteer's mix of countries
 def learn_styles(names: pl.DataFrame) -> np.ndarray:
     """Naive Bayes weights. `names` has id, name, is_main, country, script and folded."""
     style_of = {code: style for style, codes in COUNTRIES.items() for code in codes.split()}
-    is_wade_giles = pl.col("country").is_in(["CN", "TW"]) & pl.col("name").str.contains(
-        "^[A-Z].*-[a-z]"
+    is_chinese = pl.col("country").is_in(["CN", "TW"])
+    letters = pl.col("folded").str.replace_all(" ", "", literal=True)
+    # A name in another script gives its style to the Latin names with the same letters.
+    spelled = pl.col("script").replace_strict(LETTER_FOR_LETTER, default=None)
+    style = pl.coalesce(
+        pl.when(is_chinese | (pl.col("script") != "CJK")).then(spelled).max().over("id", letters),
+        pl.when(pl.col("script") != "LATIN").then(pl.lit("")),
+        pl.when(is_chinese & pl.col("name").str.contains("^[A-Z].*-[a-z]")).then(
+            pl.lit("wade_giles")
+        ),
+        pl.when("is_main").then(pl.col("country").replace_strict(style_of, default=None)),
     )
-    style = (
-        pl.when(pl.col("script") != "LATIN")
-        .then(pl.col("script").replace_strict(LETTER_FOR_LETTER, default=None))
-        .when(is_wade_giles)
-        .then(pl.lit("wade_giles"))
-        .when("is_main")
-        .then(pl.col("country").replace_strict(style_of, default=None))
-    )
-    labelled = names.select("folded", style=style).drop_nulls()
+    labelled = names.select("folded", style=style)
     weights = np.zeros((SYMBOLS**2, LATIN_STYLES))
     for code, name in enumerate(COUNTRIES):
         folded = labelled.filter(style=name)["folded"].to_list()
-        if name == "pinyin":  # as often written with spaces between syllables
-            folded += names.filter(
-                pl.col("country") == "CN", pl.col("name").str.contains("^[a-z]+ [a-z ]+$")
-            )["folded"].to_list()
         counts = _pair_counts(folded) + 0.1
         weights[:, code] = np.log(counts / counts.sum(1, keepdims=True)).ravel()
         weights[0, code] = PRIOR_POWER * np.log(len(folded) + 1)

@@ -4,12 +4,13 @@ import random
 from collections import defaultdict
 
 from topomatch.folding import Folder
-from topomatch.recipe.vocabulary import AXES, INHABITED, NATURAL, Senses, read_list, roman
+from topomatch.recipe.vocabulary import AXES, INHABITED, NATURAL, read_list, roman, seed_words
 
 Pair = tuple[str, str, bool]
 
 COMMON_KINDS = ("river", "mountain", "lake", "island", "valley", "village", "church", "well")
 NUMBERED = ("Ward", "District", "Sector", "Zone", "Region", "Block", "Camp", "Area", "Unit")
+ENDINGS = ("", "a", "e", "o", "ia", "en", "es", "s", "um", "ne")
 VOWELS = "aeiouy"
 RESPELLINGS = (
     "u>ue o>oe a>ae a>aa ue>u oe>o c>k k>c ck>k ph>f f>ph v>w w>v i>y y>i j>y y>j s>z z>s "
@@ -19,15 +20,19 @@ RULES = [(rule.split(">")[0], rule.split(">")[1]) for rule in RESPELLINGS.split(
 
 
 class Variations:
-    def __init__(self, folder: Folder, terms: dict[str, Senses], seed: int) -> None:
+    def __init__(self, folder: Folder, seed: int) -> None:
         self.fold = folder.fold
         self.random = random.Random(seed)
-        self.terms = terms
+        self.terms = seed_words(folder)
         self.words: defaultdict[str, list[str]] = defaultdict(list)
         for senses, words in read_list("words.txt"):
             if len(senses) == 1 or senses[0] in (*INHABITED, *NATURAL, "central"):
                 for sense in senses:
                     self.words[sense] += map(self.fold, words)
+        self.affixes: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for (languages, sense, *_), affixes in read_list("affixes.txt"):
+            prefixes = [affix[:-1] for affix in affixes if affix.endswith("-")]
+            self.affixes[languages.split(",")[0], sense] += prefixes
         self.kinds = [*INHABITED, *NATURAL, *COMMON_KINDS * 5]
         self.axes = [[q for q in axis if self.words[q]] for axis in (*AXES, AXES[0], AXES[2])]
 
@@ -86,6 +91,31 @@ class Variations:
             pair = self._bare(pair, self.random.choice(self.kinds))
         return *self._attach(pair, first, second), label
 
+    def disguised(self, pair: Pair) -> Pair:
+        """An unrelated pair, at times with generic words, or with a code in place of a name."""
+        draw = self.random.random()
+        if draw < 0.02:
+            word = self.random.choice(NUMBERED) if self.chance(0.5) else ""
+            return f"{word} {self._numeral(self.random.randint(1, 99))}", pair[1], False
+        if draw < 0.03:
+            return self.fold(pair[0])[: self.random.randint(1, 3)], pair[1], False
+        return self.with_kinds(pair) if draw < 0.25 else pair
+
+    def with_affixes(self, pair: Pair) -> Pair:
+        """Joins opposed affixes to a name, as in Oberhausen and Unterhausen."""
+        name = self.fold(pair[0])
+        language = "chinese" if pair[0].islower() or name.endswith(("zhen", "xiang")) else "general"
+        axis = [
+            quality for quality in self.random.choice(self.axes) if self.affixes[language, quality]
+        ]
+        if len(axis) < 2:
+            return pair
+        first, second = (
+            self.random.choice(self.affixes[language, quality])
+            for quality in self.random.sample(axis, 2)
+        )
+        return first + name, second + name, False
+
     def _bare(self, pair: Pair, sense: str) -> Pair:
         """A match becomes a name of generic words alone, as in North Island."""
         sense = self.random.choice(self.axes[0]) if self.chance(0.2) else sense
@@ -129,6 +159,8 @@ class Variations:
             return name
         at, draw = self.random.randrange(1, len(name)), self.random.random()
         head, letter, tail = name[:at], name[at], name[at + 1 :]
+        if draw < 0.1 and len(name) > 5:
+            return name.rstrip(VOWELS) + self.random.choice(ENDINGS)
         if draw < 0.3:
             rules = [rule for rule in RULES if rule[0] in name]
             return name.replace(*self.random.choice(rules), 1) if rules else name + "e"

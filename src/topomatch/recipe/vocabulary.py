@@ -1,6 +1,7 @@
 """Builds the tables of words and affixes: seed lists, learned equivalents and rarity."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from importlib import resources
@@ -13,8 +14,8 @@ from topomatch._kernels.full import hash_word
 from topomatch.folding import Folder
 from topomatch.full import ROLES, SYMBOLS, WORD_BITS, WORD_PROBES
 
-# Each name's place is its bit. senses.pxd fixes the groups: the first eight kinds are inhabited,
-# and qualities that exclude one another share one of the first two bytes or a later half byte.
+# Each name's place is its bit. full_senses.pxd fixes the groups: the first eight kinds are
+# inhabited, and qualities that exclude one another share a low byte or a later half byte.
 INHABITED = ("village", "town", "district", "province", "country", "farm")
 NATURAL = (
     *("river", "valley", "canal", "lake", "dam", "mountain", "island", "peninsula", "bay", "cape"),
@@ -36,19 +37,22 @@ QUALITIES = tuple(quality for axis in AXES for quality in axis)
 LANGUAGES = ("general", "chinese", "korean", "japanese", "thai")
 LETTER_NUMBERS = 60000  # Ward A and Ward B differ as Ward 1 and Ward 2 do
 RARITY_SCALE = 14
-MIN_PLACES = 3
+MIN_PLACES = 4
 MIN_EQUIVALENT_PLACES = 4
-MIN_EQUIVALENT_SHARE = 0.25
+MIN_EQUIVALENT_SHARE = 0.3
 
 Senses = frozenset[str]
 
 
-def read_list(name: str) -> Iterator[tuple[list[str], list[str]]]:
+def read_lines(name: str) -> list[str]:
     text = resources.files("topomatch.recipe").joinpath("data", name).read_text("utf-8")
-    for line in text.splitlines():
-        if line and not line.startswith("#"):
-            head, _, items = line.partition(":")
-            yield head.split(), items.split()
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+def read_list(name: str) -> Iterator[tuple[list[str], list[str]]]:
+    for line in read_lines(name):
+        head, _, items = line.partition(":")
+        yield head.split(), items.split()
 
 
 def roman(number: int) -> str:
@@ -74,7 +78,7 @@ def learn_equivalents(places: list[set[str]], seeds: dict[str, Senses]) -> dict[
     swaps: Counter[tuple[str, Senses]] = Counter()
     for names in places:
         gaps = defaultdict(set)
-        for words in (name.split() for name in names if " " in name):
+        for words in (name.split() for name in names if re.fullmatch("[a-z]+ [a-z ]+", name)):
             for at, word in enumerate(words):
                 gaps[" ".join(words[:at] + words[at + 1 :])].add(word)
         swaps.update(
@@ -103,7 +107,8 @@ def build_vocabulary(
     def number_of(names: Iterable[str], word: str) -> int:
         return senses.setdefault(_packed(frozenset(names), word), len(senses))
 
-    entries = [(word, number_of(terms[word], word), 0) for word in sorted(terms)]
+    # In the order of their slots, terms push one another along as little as possible.
+    entries = [(word, number_of(terms[word], word), 0) for word in sorted(terms, key=hash_word)]
     for word, count in sorted(_place_counts(places).items(), key=lambda item: (-item[1], item[0])):
         if count >= MIN_PLACES and word not in terms and word.isalpha():
             entries.append(
@@ -143,7 +148,7 @@ def _role(senses: Senses, word: str) -> str:
 
 
 def _packed(senses: Senses, word: str) -> tuple[int, int]:
-    """A Sense of names.pxd, as two 64-bit integers."""
+    """A Sense of full_words.pxd, as two 64-bit integers."""
     number = max((int(sense) + 1 for sense in senses if sense.isdigit()), default=0)
     kinds = sum(1 << KINDS.index(sense) for sense in senses if sense in KINDS)
     others = [sense for sense in senses if not sense.isdigit() and sense not in KINDS]

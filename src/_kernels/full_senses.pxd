@@ -2,8 +2,8 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from positions cimport count_bits, lowest_bit, span
-from names cimport KIND, MAX_LETTERS, NUMBER, PARTICLE, PLAIN, QUALITY, Name, Term
+from full_positions cimport count_bits, lowest_bit, span
+from full_words cimport KIND, MAX_LETTERS, NUMBER, PARTICLE, PLAIN, QUALITY, Name, Term
 
 cdef enum:
     # The low bits of Sense.kinds are kinds of settlement and of administrative unit.
@@ -23,7 +23,6 @@ ctypedef struct Rest:
 ctypedef struct Shared:
     int word_letters
     int word_rarity
-    int rarest_word
     int term_letters
     int kinds
     bint numbers_reordered
@@ -32,7 +31,7 @@ ctypedef struct Shared:
 cdef inline Shared set_aside(
     const Name* a, const Name* b, Rest* rest_a, Rest* rest_b
 ) noexcept nogil:
-    cdef Shared shared = Shared(0, 0, 0, 0, 0, False)
+    cdef Shared shared = Shared(0, 0, 0, 0, False)
     cdef uint64_t order_a = set_terms_aside(a, b, rest_a, &shared)
     cdef uint64_t order_b = set_terms_aside(b, a, rest_b, &shared)
     cdef uint64_t mine, theirs
@@ -48,7 +47,6 @@ cdef inline Shared set_aside(
                 drop(rest_b, theirs)
                 shared.word_letters += count_bits(mine)
                 shared.word_rarity += a.words[i].rarity
-                shared.rarest_word = max(shared.rarest_word, a.words[i].rarity)
     return shared
 
 
@@ -83,6 +81,10 @@ cdef inline uint64_t set_terms_aside(
                     same_number = True
                     if term.role == other.terms[j].role == NUMBER:
                         order = order * 1000003 + term.number
+        if term.is_affix:
+            rest.affix_qualities |= term.qualities & ~qualities
+        else:
+            rest.word_qualities |= term.qualities & ~qualities
         same_qualities = term.qualities and not term.qualities & ~qualities
         if same_number or same_qualities or term.kinds & kinds:
             drop(rest, term.letters)
@@ -91,11 +93,7 @@ cdef inline uint64_t set_terms_aside(
             continue
         if term.number:
             rest.number_strength = max(rest.number_strength, 1 + (term.role == NUMBER))
-        if term.is_affix:
-            rest.affix_qualities |= term.qualities & ~qualities
-        else:
-            rest.word_qualities |= term.qualities & ~qualities
-            rest.qualities += term.role == QUALITY
+        rest.qualities += term.role == QUALITY and not term.is_affix
         if term.role == KIND:
             rest.kinds |= term.kinds
         letters = term.letters

@@ -3,24 +3,24 @@
 from libc.stdint cimport int16_t, uint8_t
 from libc.string cimport memcmp, memmove
 
-from alignment cimport Alignment, align, embed
-from fold cimport PIECE_LETTERS, Folded, FoldTable, fold, piece_of, script_of
-from positions cimport count_bits, highest_bit
-from senses cimport Rest, Shared, set_aside
+from full_alignment cimport Alignment, align, embed, gather
+from fold cimport HAN, LATIN, PIECE_LETTERS, Folded, FoldTable, fold, piece_of, script_of
+from full_positions cimport count_bits, highest_bit
+from full_senses cimport Rest, Shared, set_aside
 from stage cimport MAX_LENGTH, Text, char_t
-from names cimport MAX_LETTERS, Name, Vocabulary, read_affixes, read_name
+from full_kanji cimport KanjiTable
+from full_words cimport MAX_LETTERS, Name, Vocabulary, read_affixes, read_name
 
 cdef enum:
-    LATIN = 1  # places in folding.SCRIPTS
-    HAN = 13
     LEAD_IN = 8  # letters that a long name keeps before the first difference
     TAIL = 23  # and from its end
 
 ctypedef struct Tables:
     FoldTable fold
     Vocabulary vocabulary
+    KanjiTable kanji
     const int16_t* vectors
-    const int16_t* style_pairs  # log-odds, in reward units, for each two styles
+    const int16_t* style_pairs  # log-odds, in fixed point, for each two styles
 
 ctypedef struct Spelling:
     Text text
@@ -33,7 +33,6 @@ ctypedef struct Reading:
     Spelling* a  # the side with the shorter rest
     Spelling* b
     Shared shared
-    int han_count  # in the name with more of them; 0 unless both have Han characters
     int han_differences
     Alignment alignment
     Spelling sides[2]
@@ -45,7 +44,7 @@ cdef inline bint read_pair(const Tables* tables, Text a, Text b, Reading* pair) 
     cdef Spelling* second = &pair.sides[1]
     first.text, first.folded = a, fold(&tables.fold, a, first.bytes)
     second.text, second.folded = b, fold(&tables.fold, b, second.bytes)
-    pair.han_count = pair.han_differences = 0
+    pair.han_differences = 0
     if first.folded.scripts & second.folded.scripts & 1 << HAN:
         compare_han(&tables.fold, a, b, pair)
     if not pair.han_differences and are_identical(first, second):
@@ -61,8 +60,10 @@ cdef inline bint read_pair(const Tables* tables, Text a, Text b, Reading* pair) 
     if count_bits(first.rest.letters) > count_bits(second.rest.letters):
         first, second = second, first
     pair.a, pair.b = first, second
-    embed(tables.vectors, &first.name, &first.rest, second.name.style, &pair.alignment.a)
-    embed(tables.vectors, &second.name, &second.rest, first.name.style, &pair.alignment.b)
+    gather(&first.name, &first.rest, &pair.alignment.a)
+    gather(&second.name, &second.rest, &pair.alignment.b)
+    embed(tables.vectors, first.name.style, second.name.style, &pair.alignment.a)
+    embed(tables.vectors, second.name.style, first.name.style, &pair.alignment.b)
     align(&pair.alignment)
     return True
 
@@ -109,7 +110,6 @@ cdef inline void compare_han(const FoldTable* table, Text a, Text b, Reading* pa
     for i in range(shorter):
         forward += han[0][i] == han[1][i]
         backward += han[0][count_a - 1 - i] == han[1][count_b - 1 - i]
-    pair.han_count = max(count_a, count_b)
     pair.han_differences = shorter - max(forward, backward)
 
 

@@ -6,19 +6,20 @@ A term is a word, or an affix, with a known sense: a kind of place, a quality or
 from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from positions cimport count_bits, highest_bit, lowest_bit, span
+from full_positions cimport count_bits, highest_bit, lowest_bit, span
 
 cdef enum:
     MAX_LETTERS = 63  # so that a set of positions fits one machine word
     SYMBOLS = 32  # 0 is a boundary, 1 to 26 are letters, and 27 is any digit
-    WORD_BITS = 16
+    WORD_BITS = 15
     WORD_PROBES = 4
     UNSEEN_RARITY = 255
     LATIN_STYLES = 16  # spelling styles; any other script is the style LATIN_STYLES + script
     STYLES = 32
     AFFIX_ROUNDS = 2
     SHORTEST_STEM = 2
-    FIRST_DIGIT_NUMBER = 1  # 0 means no number
+    JAPANESE = 13  # two of the Latin styles
+    PINYIN = 15
 
 cdef enum Role:
     PLAIN
@@ -31,13 +32,12 @@ cdef enum Role:
 ctypedef struct Sense:
     uint64_t kinds
     uint32_t qualities
-    uint16_t number
+    uint16_t number  # 1 + its value, or 0
     uint16_t role
 
 ctypedef struct WordSlot:
     uint32_t check
-    uint16_t sense
-    uint16_t rarity
+    uint32_t entry  # rarity << 16 | sense
 
 ctypedef struct Vocabulary:
     const WordSlot* slots
@@ -61,7 +61,7 @@ ctypedef struct Word:
     int rarity
 
 ctypedef struct Name:
-    uint8_t letters[MAX_LETTERS + 17]  # without spaces; the rest lets loads run over
+    uint8_t letters[2 * (MAX_LETTERS + 1)]  # without spaces; copies run into the second half
     int length
     int style
     int word_count
@@ -90,60 +90,67 @@ cdef inline uint64_t word_hash(const uint8_t* letters, int length) noexcept nogi
 cdef inline void read_name(
     const Vocabulary* vocabulary, const uint8_t* text, int length, int script, Name* name
 ) noexcept nogil:
-    """`text` is folded, with at most MAX_LETTERS letters; `script` is 0 for Latin."""
-    cdef int i, start, end, count = 0
-    cdef uint64_t starts = 0, digits = 0, ends
-    cdef uint8_t letter
-    for i in range(length):
-        letter = name.letters[count] = text[i]
-        starts |= <uint64_t>(letter == c" ") << count
-        digits |= <uint64_t>(<uint8_t>(letter - c"0") < 10) << count
-        count += letter != c" "
-    starts = (1 | starts | digits ^ digits << 1) & span(0, count)
-    name.length, name.starts = count, starts
-    name.word_count = name.term_count = name.core = 0
-    start, ends = 0, (starts | 1ull << count) & ~1ull
-    while ends:
-        end = lowest_bit(ends)
-        if digits >> start & 1:
-            read_number(name, start, end)
+    """`text` is folded, at most MAX_LETTERS long, and may be read past; `script` is 0 for Latin."""
+    cdef uint64_t chunk, digits, symbols, starts, ends, bit_6 = 0, bit_4 = 0
+    cdef int at, size
+    for at in range(0, length | 15, 8):
+        memcpy(&chunk, text + at, 8)
+        bit_6 |= low_bits_of_bytes(chunk >> 6) << at
+        bit_4 |= low_bits_of_bytes(chunk >> 4) << at
+    # In ASCII, letters have bit 6, digits have bit 4 alone, and the space has neither.
+    symbols = (bit_6 | bit_4) & span(0, length)
+    digits = symbols & ~bit_6
+    starts = symbols & (~(symbols << 1) | digits ^ digits << 1)
+    ends = symbols & (~(symbols >> 1) | digits ^ digits >> 1)
+    name.length = name.word_count = name.term_count = name.core = name.starts = 0
+    while starts:
+        at = lowest_bit(starts)
+        size = lowest_bit(ends) + 1 - at
+        starts, ends = starts & (starts - 1), ends & (ends - 1)
+        memcpy(name.letters + name.length, text + at, MAX_LETTERS + 1)
+        if digits >> at & 1:
+            read_number(name, text + at, size)
         else:
-            read_word(vocabulary, name, start, end)
-        start, ends = end, ends & (ends - 1)
+            read_word(vocabulary, name, text + at, size, not starts)
+        name.starts |= 1ull << name.length
+        name.length += size
     read_style(vocabulary, name, script)
 
 
-cdef inline void read_number(Name* name, int start, int end) noexcept nogil:
+cdef inline uint64_t low_bits_of_bytes(uint64_t chunk) noexcept nogil:
+    return (chunk & 0x0101010101010101ull) * 0x0102040810204080ull >> 56
+
+
+cdef inline void read_number(Name* name, const uint8_t* digits, int size) noexcept nogil:
     cdef uint64_t value = 0
     cdef int i
-    for i in range(start, end):
-        value = 10 * value + name.letters[i] - c"0"
+    for i in range(size):
+        value = 10 * value + digits[i] - c"0"
     name.terms[name.term_count] = Term(
-        span(start, end), 0, FIRST_DIGIT_NUMBER + value, 0, NUMBER, False
+        span(name.length, name.length + size), 0, value + 1, 0, NUMBER, False
     )
     name.term_count += 1
 
 
 cdef inline void read_word(
-    const Vocabulary* vocabulary, Name* name, int start, int end
+    const Vocabulary* vocabulary, Name* name, const uint8_t* word, int size, bint is_last
 ) noexcept nogil:
-    cdef uint64_t hash = word_hash(name.letters + start, end - start)
+    cdef uint64_t hash = word_hash(word, size), letters = span(name.length, name.length + size)
     cdef const WordSlot* slots = vocabulary.slots + (hash >> (64 - WORD_BITS))
-    cdef uint32_t found = UNSEEN_RARITY, entry
-    cdef Term* term
+    cdef uint32_t found = 0, check = <uint32_t>(hash >> 16)
+    cdef Term* term = name.terms + name.term_count
     cdef int probe
     for probe in range(WORD_PROBES):
-        entry = <uint32_t>slots[probe].sense << 16 | slots[probe].rarity
-        found = entry if slots[probe].check == <uint32_t>(hash >> 16) else found
-    if found >> 16:
-        add_term(name, vocabulary.senses + (found >> 16), span(start, end), False)
-        term = name.terms + name.term_count - 1
-        if term.number and end - start == 1 and end == name.length:
-            term.role, term.kinds = NUMBER, 0  # a last lone letter is a label, not a particle
-    else:
-        name.words[name.word_count] = Word(span(start, end), hash, found)
+        found = max(found, slots[probe].entry & -<uint32_t>(slots[probe].check == check))
+    if not found & 0xFFFF:
+        name.words[name.word_count] = Word(letters, hash, found >> 16 if found else UNSEEN_RARITY)
         name.word_count += 1
-        name.core |= span(start, end)
+        name.core |= letters
+        return
+    add_term(name, vocabulary.senses + (found & 0xFFFF), letters, False)
+    # No name ends with a particle: there, "a" is a label and "sur" is south.
+    if is_last and term.role == PARTICLE and (term.number or term.qualities):
+        term.role, term.kinds = NUMBER if term.number else QUALITY, 0
 
 
 cdef inline void add_term(

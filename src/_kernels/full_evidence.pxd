@@ -2,25 +2,26 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from alignment cimport REWARD_ONE, Alignment, Side
-from positions cimport count_bits, lowest_bit
-from reading cimport Reading, Spelling, Tables
-from senses cimport INHABITED_KINDS, Rest, are_opposed
-from stage cimport BATCH
-from names cimport LATIN_STYLES, STYLES, Name
+from full_alignment cimport COST_BITS, EVIDENCE_ONE, Alignment, Side
+from full_kanji cimport Coverage, may_be_kanji, may_be_romaji, read_as_japanese
+from full_positions cimport count_bits
+from full_reading cimport Reading, Spelling, Tables
+from full_senses cimport INHABITED_KINDS, Rest, are_opposed
+from full_words cimport LATIN_STYLES, STYLES, Name
 
 cdef enum:
-    SIDE_FEATURES = 11
+    TILE = 8  # rows in a column of the output
+    SIDE_FEATURES = 10
     EVIDENCE_FEATURES = 22 + 2 * SIDE_FEATURES
 
 
 cdef inline double* put(double* column, double value) noexcept nogil:
     column[0] = value
-    return column + BATCH
+    return column + TILE
 
 
-cdef inline float in_log_odds(int reward) noexcept nogil:
-    return <float>reward / <float>REWARD_ONE
+cdef inline double in_log_odds(int evidence) noexcept nogil:
+    return <double>evidence / <double>EVIDENCE_ONE
 
 
 cdef inline int style_pair(const Reading* pair) noexcept nogil:
@@ -30,7 +31,8 @@ cdef inline int style_pair(const Reading* pair) noexcept nogil:
 
 cdef inline int log_odds(const Tables* tables, const Reading* pair) noexcept nogil:
     cdef const Alignment* found = &pair.alignment
-    return found.reward - found.a.cost - found.b.cost + tables.style_pairs[style_pair(pair)]
+    cdef int costs = found.a.cost + found.b.cost
+    return (found.reward << COST_BITS) - costs + tables.style_pairs[style_pair(pair)]
 
 
 cdef inline void put_identical(double* out) noexcept nogil:
@@ -51,8 +53,9 @@ cdef inline void put_evidence(
     cdef const Rest* b = &pair.b.rest
     cdef uint32_t all_a = a.word_qualities | a.affix_qualities
     cdef uint32_t all_b = b.word_qualities | b.affix_qualities
-    cdef float odds = in_log_odds(log_odds(tables, pair))
+    cdef double odds = in_log_odds(log_odds(tables, pair))
     cdef int numbers = min(a.number_strength, b.number_strength)
+    cdef Coverage kanji = japanese_reading(tables, pair)
     out = put(out, 0)
     out = put(out, odds)
     out = put(out, odds / (found.a.length + found.b.length + 4))
@@ -70,9 +73,9 @@ cdef inline void put_evidence(
     out = put(out, max(a.number_strength, b.number_strength))
     out = put(out, are_opposed(all_a, all_b) + are_opposed(a.word_qualities, b.word_qualities))
     out = put(out, a.qualities + b.qualities)
-    out = put(out, pair.han_count)
     out = put(out, pair.han_differences)
-    out = put(out, are_initials(&pair.a.name, &pair.b.name))
+    out = put(out, kanji.units)
+    out = put(out, kanji.letters)
     out = put(out, min(pair.a.name.length, pair.b.name.length))
     out = put(out, max(pair.a.name.length, pair.b.name.length))
     out = put_side(out, pair.a, &found.a)
@@ -99,9 +102,8 @@ cdef inline double* put_side(double* out, const Spelling* side, const Side* foun
     out = put(out, in_log_odds(min(run, 0)))
     out = put(out, count_bits(core))
     out = put(out, count_bits(missed))
-    out = put(out, <float>count_bits(missed) / max(1, count_bits(core)))
+    out = put(out, <double>count_bits(missed) / max(1, count_bits(core)))
     out = put(out, count_bits(core & side.name.starts))
-    out = put(out, count_bits(missed & side.name.starts))
     out = put(out, rarity)
     return put(out, missed_rarity)
 
@@ -119,13 +121,11 @@ cdef inline int language_agreement(const Name* a, const Name* b) noexcept nogil:
     return best
 
 
-cdef inline bint are_initials(const Name* short, const Name* long) noexcept nogil:
-    cdef uint64_t starts = long.starts
-    cdef int i
-    if short.length < 2 or short.length != count_bits(starts):
-        return False
-    for i in range(short.length):
-        if short.letters[i] != long.letters[lowest_bit(starts)]:
-            return False
-        starts &= starts - 1
-    return True
+cdef inline Coverage japanese_reading(const Tables* tables, const Reading* pair) noexcept nogil:
+    cdef const Spelling* a = pair.a
+    cdef const Spelling* b = pair.b
+    if may_be_kanji(&a.name) and may_be_romaji(&b.name):
+        return read_as_japanese(&tables.kanji, &tables.fold, a.text, &a.name, &b.name)
+    if may_be_kanji(&b.name) and may_be_romaji(&a.name):
+        return read_as_japanese(&tables.kanji, &tables.fold, b.text, &b.name, &a.name)
+    return Coverage(0, 0)
