@@ -180,7 +180,7 @@ def test_distance(places):
     found = places.search(["Springfield"] * 3, 1, near=near, within_km=[0, 100, 5])
     assert found.ids[:, 0].tolist() == [10, 12, 11]
     assert found.column("country").tolist() == [["US"], ["AU"], ["US"]]
-    fiji = tm.Gazetteer(["Waiyevo"], columns={"lat": ["-16,79"], "lon": ["-179,98"]})
+    fiji = tm.Gazetteer(["Waiyevo"], columns={"lat": ["−16,79"], "lon": ["-179,98"]})
     assert fiji.search("Waiyevo", 1, near=(-16.8, 179.9), within_km=20).status[0] == "accepted"
 
 

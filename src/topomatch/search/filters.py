@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -20,6 +21,8 @@ NOWHERE = -3  # The code of a value that no place has.
 EARTH_RADIUS_KM = 6371.0088
 # Two centimetres, so that rounding does not shut out a place that lies on the limit.
 CHORD_SLACK = 3e-9
+# In degrees, a comma can only be a decimal mark.
+SIGNS = str.maketrans(",−", ".-")
 
 log = logging.getLogger("topomatch")
 
@@ -85,7 +88,8 @@ class Filters:
             limits = _for_each(within_km, count, "within_km").floats("within_km")
             if (limits < 0).any():
                 raise ValueError("within_km must not be negative")
-            balls[:, :3] = _unit_vectors(*(_for_each(values, count, "near") for values in near))
+            latitudes, longitudes = (_for_each(values, count, "near") for values in near)
+            balls[:, :3] = _unit_vectors(latitudes, longitudes)
             chords = 2 * np.sin(np.minimum(limits / EARTH_RADIUS_KM, np.pi) / 2)
             balls[:, 3] = (chords + CHORD_SLACK) ** 2
             balls[np.isnan(balls).any(axis=1)] = np.nan
@@ -151,9 +155,8 @@ class Filters:
     def _points(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Unit vectors from south to north, the entry of each, and the vector of each entry."""
         rows, places = self._index.rows, self._index.places
-        points = _unit_vectors(
-            *(self._columns.at(name, rows, places) for name in self._coordinates)
-        )
+        latitudes, longitudes = (self._columns.at(name, rows, places) for name in self._coordinates)
+        points = _unit_vectors(latitudes, longitudes, "gazetteer's ")
         order = np.argsort(points[:, 2]).astype(np.int32)
         entry_points = np.empty_like(order)
         entry_points[order] = np.arange(len(order))
@@ -182,8 +185,8 @@ def comparable(value: Any) -> str:
 
 
 def _radians(column: Coded, label: str, limit: int) -> np.ndarray:
-    if column.values.dtype == object:  # In degrees, a comma can only be a decimal mark.
-        texts = [str(value).replace(",", ".") for value in column.values]
+    if column.values.dtype == object:
+        texts = [normalize("NFKC", str(value)).translate(SIGNS) for value in column.values]
         column = Coded(column.codes, np.array(texts, object))
     degrees = column.floats(label)
     is_bad = np.abs(degrees) > limit
@@ -195,8 +198,9 @@ def _radians(column: Coded, label: str, limit: int) -> np.ndarray:
     return np.radians(degrees)
 
 
-def _unit_vectors(latitudes: Coded, longitudes: Coded) -> np.ndarray:
-    north, east = _radians(latitudes, "latitude", 90), _radians(longitudes, "longitude", 360)
+def _unit_vectors(latitudes: Coded, longitudes: Coded, whose: str = "") -> np.ndarray:
+    north = _radians(latitudes, f"{whose}latitude", 90)
+    east = _radians(longitudes, f"{whose}longitude", 360)
     return np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
 
 
