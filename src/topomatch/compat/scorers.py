@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import rapidfuzz
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
 
 from topomatch._kernels.forms import KINDS, FormStage
@@ -15,6 +16,9 @@ from topomatch.engine import metric_stage, resolve_threads
 
 # With this, every score fits the 32 bits through which the kernels round to an integer type.
 _LARGEST_MULTIPLIER = 2**20
+_VERSION = tuple(int(part) for part in rapidfuzz.__version__.split(".")[:2])
+# Version 4 changed what a missing name gives, and a score that falls exactly on a cutoff.
+_HAS_OLD_EDGES = _VERSION < (4, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ class Scorer:
 class Plan(NamedTuple):
     stage: FormStage
     dtype: np.dtype
-    missing: float | None  # the score of a missing name, or None where that is an error
+    missing: float | None  # the score of a missing name, or None where that is left to RapidFuzz
     count_threads: Callable[[], int]
     longest_mean: tuple[int, int]  # past this mean length RapidFuzz is quicker: pairs, matrix
 
@@ -50,7 +54,7 @@ SCORERS = {
     )
     for kind in KINDS
     # RapidFuzz's pure Python build has no such capsule, and rounds differently.
-    if hasattr(getattr(module, kind), "_RF_Scorer")
+    if hasattr(getattr(module, kind), "_RF_Scorer") and _VERSION >= (3, 14)
 }
 
 
@@ -73,6 +77,8 @@ def make_plan(
         and is_supported(dtype)
     ):
         return None
+    if _HAS_OLD_EDGES and cutoff is not None and not scorer.gives_integers:
+        return None
 
     cutoff, multiplier = None if cutoff is None else float(cutoff), float(multiplier)
     worst = beyond = 1.0 if scorer.kind.endswith("distance") else 0.0
@@ -82,7 +88,7 @@ def make_plan(
     return Plan(
         FormStage(metric, scorer.metric, scorer.kind, cutoff, beyond, multiplier),
         dtype,
-        None if scorer.gives_integers else worst * multiplier,
+        None if scorer.gives_integers or _HAS_OLD_EDGES else worst * multiplier,
         functools.partial(resolve_threads, max(int(workers), -1) or 1),
         _longest_mean(scorer, has_cutoff=cutoff is not None),
     )
