@@ -78,7 +78,7 @@ def test_duckdb(benchmark, inputs, metric, tool):
     function = f"tm_{metric}" if tool == "topomatch" else DUCKDB[metric]
     query = f"SELECT avg({function}(a, b)) FROM pairs"
     benchmark.group = f"DuckDB, {metric}"
-    assert benchmark.pedantic(lambda: database.sql(query).fetchone(), rounds=3)[0] > 0
+    assert benchmark.pedantic(lambda: database.sql(query).fetchall(), rounds=3)[0][0] > 0
 
 
 @pytest.mark.parametrize("tool", ["topomatch, matrix", "as pairs"])
