@@ -35,9 +35,12 @@ build_in = CFLAGS="$(2)" LDFLAGS="$(2)" $(BIN)/python setup.py -q build --build-
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitize: $(VENV)/.tools
 	$(call build_in,build/sanitize,$(SANITIZERS))
-	PYTHONPATH=$(CURDIR)/build/sanitize/lib PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	$(BIN)/pytest --capture=sys $(TESTS)
+	set -e; for isa in $$($(BIN)/python -c "import topomatch; print(*topomatch.info()['instruction_sets'])"); do \
+	  TOPOMATCH_ISA=$$isa PYTHONPATH=$(CURDIR)/build/sanitize/lib PYTHONMALLOC=malloc \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	  $(BIN)/pytest --capture=sys --ignore tests/test_instruction_sets.py $(TESTS); \
+	done
 
 # AVX-512's 64-byte layout, on a processor that has only AVX2.
 test-wide: $(VENV)/.tools

@@ -161,11 +161,11 @@ cdef void run_part(
             jaccard_tokens(tokens, out[<int>JACCARD_TOKENS])
 
     if plan.wanted & 1 << DAVIS:
-        tokenise(
+        bare = tokenise(
             tokens, CharTable(&davis_entries[0], &davis_expansions[0]), a, b, count,
-            &out[<int>DAVIS], 1, False,
+            &out[<int>DAVIS], 1, True,
         )
-        davis_de_salles(tokens, jobs, out[<int>DAVIS])
+        davis_de_salles(tokens, bare, jobs, out[<int>DAVIS])
 
     if plan.wanted & DAS_METRICS:
         tokenise(

@@ -33,6 +33,11 @@ ctypedef struct TokenBatch:
     double token_scores[MAX_TOKEN_PAIRS]
     char_t room[ROOM + JARO_LENGTH + ROOM + SLACK]  # for joined tokens
 
+ctypedef struct Sums:  # of the best scores of a name's tokens
+    double distinct
+    double all
+    int tokens
+
 cdef enum:  # kinds of pair, after the 2 x 36 that go by numbers of tokens and by script
     BARE = 72  # each name is one token and nothing else
     DISJOINT
@@ -148,7 +153,9 @@ cdef inline void best_token_matches(
     """Both metrics from one score for each pair of distinct tokens; either result may be NULL."""
     cdef const double* scores = batch.token_scores
     cdef TokenPair pair
-    cdef double a_sum, b_sum, a_mean, b_mean, overlap
+    cdef double[NAME_TOKENS] b_best
+    cdef Sums a_sum, b_sum
+    cdef double best, overlap
     cdef Text token
     cdef int i, x, y, target = 0, queued = 0
     jobs_begin(jobs)
@@ -165,31 +172,27 @@ cdef inline void best_token_matches(
 
     for i in range(batch.alike):
         pair = batch.pairs[i]
-        a_sum = _sum_of_best(pair.a, scores, pair.b.count, pair.b.count, 1, &a_mean)
-        b_sum = _sum_of_best(pair.b, scores, 1, pair.a.count, pair.b.count, &b_mean)
-        scores += pair.a.count * pair.b.count
+        a_sum = b_sum = Sums(0, 0, 0)
+        for x in range(pair.a.count):
+            best = 0
+            for y in range(pair.b.count):
+                best = max(best, scores[y])
+                b_best[y] = max(b_best[y], scores[y]) if x else scores[y]
+            scores += pair.b.count
+            _add_best(&a_sum, best, pair.a.tokens[x].repeats)
+        for y in range(pair.b.count):
+            _add_best(&b_sum, b_best[y], pair.b.tokens[y].repeats)
         if monge_elkan:
-            monge_elkan[pair.row] = (a_mean + b_mean) / 2.0
+            monge_elkan[pair.row] = (a_sum.all / a_sum.tokens + b_sum.all / b_sum.tokens) / 2.0
         if soft_jaccard:
-            overlap = (a_sum + b_sum) / 2.0
+            overlap = (a_sum.distinct + b_sum.distinct) / 2.0
             soft_jaccard[pair.row] = overlap / (pair.a.count + pair.b.count - overlap)
 
 
-cdef inline double _sum_of_best(
-    Name name, const double* scores, int step, int others, int other_step, double* mean
-) noexcept nogil:
-    """Sums each distinct token's best score. The mean counts repeats."""
-    cdef double best, total = 0, weighted = 0
-    cdef int x, y, tokens = 0
-    for x in range(name.count):
-        best = scores[x * step]
-        for y in range(1, others):
-            best = max(best, scores[x * step + y * other_step])
-        total += best
-        weighted += best * name.tokens[x].repeats
-        tokens += name.tokens[x].repeats
-    mean[0] = weighted / tokens
-    return total
+cdef inline void _add_best(Sums* sums, double best, int repeats) noexcept nogil:
+    sums.distinct += best
+    sums.all += best * repeats
+    sums.tokens += repeats
 
 
 cdef inline void jaccard_tokens(TokenBatch* batch, double* results) noexcept nogil:

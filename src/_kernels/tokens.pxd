@@ -46,7 +46,6 @@ ctypedef struct Tokens:
     int32_t first[2 * BATCH + 1]
     uint8_t holds[2 * BATCH]
     Token tokens[MAX_TOKENS]
-    uint32_t edges[2 * MAX_TOKENS]
     size_t joined_length
     char_t joined[INPUT_CHARS + SLACK]
     char_t chars[OUTPUT_CHARS + SLACK]
@@ -165,9 +164,12 @@ cdef inline uint64_t _any_in_name(uint64_t bits, uint64_t lasts, uint64_t* carry
 cdef inline void _find_tokens(Tokens* out, size_t length) noexcept nogil:
     cdef uint64_t inside, edges, lasts, last, western, other, abbreviates, was_inside = 0
     cdef uint64_t[3] carries = [0, 0, 0]
-    cdef size_t at, i, edge_count = 0, names = 0
+    cdef size_t at, start, edge_count = 0, names = 0
+    cdef Token* token = out.tokens
+    cdef const char_t* chars
     out.first[0] = 0
     for at in range(0, length, 64):
+        chars = &out.chars[at]
         inside = ~_with_trait(&out.traits[at], SEPARATOR)
         edges = inside ^ (inside << 1 | was_inside)
         was_inside = inside >> 63
@@ -188,13 +190,19 @@ cdef inline void _find_tokens(Tokens* out, size_t length) noexcept nogil:
             names += 1
             out.first[names] = (edge_count + popcount(edges & (last - 1)) + 1) >> 1
             lasts ^= last
-        while edges:
-            out.edges[edge_count] = at + lowest_index(edges)
+        # Edges open and close tokens in turn. One that is still open gets its length next time.
+        if edge_count & 1 and edges:
+            token.length = chars + lowest_index(edges) - token.chars
+            token += 1
             edge_count += 1
             edges &= edges - 1
-    for i in range(edge_count >> 1):
-        at = out.edges[2 * i]
-        out.tokens[i] = Token(&out.chars[at], out.edges[2 * i + 1] - at, 1)
+        edge_count += popcount(edges)
+        while edges:
+            start = lowest_index(edges)
+            edges &= edges - 1
+            token[0] = Token(chars + start, lowest_index(edges | <uint64_t>1 << 63) - start, 1)
+            token += edges != 0
+            edges &= edges - 1
 
 
 cdef inline int _compare(const Token* x, const Token* y) noexcept nogil:
@@ -207,15 +215,35 @@ cdef inline int _compare(const Token* x, const Token* y) noexcept nogil:
     return <int>x.chars[at] - <int>y.chars[at]
 
 
+cdef inline bint _sort_by_openings(Name name) noexcept nogil:
+    """Sorts up to eight tokens with no branch on their order, unless two of them open alike."""
+    cdef Token[8] tokens
+    cdef uint64_t[8] keys
+    cdef uint64_t key, ranks = 0  # a byte for each token
+    cdef bint has_tie = False
+    cdef int i, j
+    for i in range(name.count):
+        tokens[i] = name.tokens[i]
+        key = <uint64_t>tokens[i].chars[0] << 32
+        keys[i] = key = key | (tokens[i].chars[1] + 1) * (tokens[i].length > 1)
+        for j in range(i):
+            has_tie |= key == keys[j]
+            ranks += <uint64_t>1 << 8 * (j + (i - j) * (key > keys[j]))
+    if has_tie:
+        return False
+    for i in range(name.count):
+        name.tokens[ranks & 255] = tokens[i]
+        ranks >>= 8
+    return True
+
+
 cdef inline int sort_distinct(Name name) noexcept nogil:
     """Sorts by code point, folds equal tokens into `repeats`, and says how many are left."""
     cdef Token* tokens = name.tokens
     cdef Token token
     cdef int i, j, place, order, kept = 1
-    if name.count == 2 and tokens[0].chars[0] != tokens[1].chars[0]:  # the usual case
-        place = tokens[0].chars[0] > tokens[1].chars[0]
-        tokens[0], tokens[1] = tokens[place], tokens[1 - place]
-        return 2
+    if name.count == 1 or (name.count <= 8 and _sort_by_openings(name)):
+        return name.count
     for i in range(1, name.count):
         token = tokens[i]
         place = 0
