@@ -5,7 +5,9 @@ from libc.stdint cimport uint8_t
 from measures cimport JARO_WINKLER, OSA
 from stage cimport BATCH, NAME_TOKENS
 from token_metrics cimport TokenBatch, best_token_matches, sort_tokens, sorted_jaro_winkler
-from tokens cimport ENDS_ABBREVIATION, MAY_ABBREVIATE, Name, Token, Tokens, first_difference, text_of
+from tokens cimport (
+    ENDS_ABBREVIATION, MAY_ABBREVIATE, Name, Token, Tokens, first_difference, text_of,
+)
 
 
 cdef inline int _stem_length(const Tokens* tokens, Token token) noexcept nogil:
