@@ -81,7 +81,7 @@ def test_a_score_one_bit_below_a_threshold_misses_it():
 def test_groups_and_statistics():
     a = ["Köln", "Omsk", "Омск", "東京", "New  York", "?"]
     b = ["koln", "Омск", "Томск", "Tokyo", "Newark", "x"]
-    countries = ["DE", "RU", "RU", None, "US", "US"]
+    countries = ["DE", "RU", "ru", None, "US", "US"]
     study = evaluate_pairs(a, b, [1, 1, 0, 1, 0, 0], countries=countries, metrics=["jaro"], **QUICK)
     sizes = {(by, group): n for by, group, n in study.breakdown["by", "group", "pairs"].rows()}
     assert sizes == {

@@ -147,6 +147,7 @@ def _read_pairs(
             if country_column:
                 raise
             continue
+        sides = [side.str.to_uppercase() for side in sides]
         countries = sides[0].set(sides[0].ne_missing(sides[-1]), None)
         break
     return pairs.a, pairs.b, pairs.labels, countries

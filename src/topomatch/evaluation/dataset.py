@@ -37,7 +37,7 @@ def labelled_frame(a: Any, b: Any, labels: Any, countries: Any = None) -> pl.Dat
     if countries is not None and len(countries) != frame.height:
         raise ValueError(f"there are {frame.height:,} pairs but {len(countries):,} countries")
     country = pl.lit(None, pl.String) if countries is None else as_names(countries)
-    kept = frame.with_columns(country=country).filter(*map(has_name, SIDES))
+    kept = frame.with_columns(country=country.str.to_uppercase()).filter(*map(has_name, SIDES))
     if kept.height < frame.height:
         logging.getLogger("topomatch").warning(
             f"left out {frame.height - kept.height:,} of {frame.height:,} pairs, "
