@@ -16,10 +16,11 @@ from search_task import Exhaustive, Task, Trigrams, make_task, with_folded
 import topomatch as tm
 from topomatch import gazetteers
 from topomatch._kernels import index_build, index_search
+from topomatch.model import default_model
 from topomatch.search import cascade, settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-CURVE = [{"confidence": least} for least in (0.0, 0.5, 0.6, 0.7, 0.85, 0.9, 0.95)]
+CURVE = [{"confidence": least} for least in (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)]
 CURVE += [{"trust_exact": True}]
 PEER_NAMES = 200  # Enough to hold ten distinct places.
 
@@ -58,6 +59,7 @@ def stages(task: Task, with_peers: bool) -> None:
     results = {
         "topomatch": gazetteer.search(queries).ids,
         "weights=population": task.gazetteer(weights=task.names["population"]).search(queries).ids,
+        "the model alone": gazetteer.search(queries, model=default_model()).ids,
         "candidates=200": gazetteer.search(queries, candidates=200).ids,
         'metric="das"': gazetteer.search(queries, metric="das").ids,
     }

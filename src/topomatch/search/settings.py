@@ -51,7 +51,7 @@ class Settings:
     metric: str | None = None
     accept: float = 0.85
     review: float = 0.3
-    confidence: float = 0.8
+    confidence: float = 0.85
     trust_exact: bool = False
     candidates: int | None = None
     threads: int | None = None
@@ -89,8 +89,8 @@ def blend(probability: np.ndarray, closeness: np.ndarray) -> np.ndarray:
     model doubts a pair, as for North and South Kivu, no closeness makes up for it. A
     pair that it believes in is worth a review, however far apart the letters are.
     """
-    clipped = np.clip(probability, 1e-6, 1 - 1e-6)
-    log_odds = 0.325 * np.log(clipped / (1 - clipped)) + 12.5 * closeness - 8.75
+    clipped = np.clip(probability, 1e-6, 0.993)
+    log_odds = 0.52 * np.log(clipped / (1 - clipped)) + 8.5 * closeness - 6
     blended = np.minimum(1, probability / 0.6) / (1 + np.exp(-log_odds))
     return np.maximum(blended, 0.6 * probability)
 

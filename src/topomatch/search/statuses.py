@@ -15,7 +15,7 @@ ACCEPTED, REVIEW, AMBIGUOUS, NO_MATCH = range(4)
 TIE = 0.02
 # Among more names than this, an unlisted place too often has some other place's exact name.
 LONG_LIST = 100_000
-NAMESAKE_DOUBT = 30
+NAMESAKE_DOUBT = 20
 
 
 class Verdicts(NamedTuple):
