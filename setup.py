@@ -99,12 +99,13 @@ class BuildKernels(build_ext):
         super().copy_extensions_to_source()
 
     def has_openmp(self) -> bool:
+        flags = ["-fopenmp"]
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
-            probe.write_text("#include <omp.h>\nint main(void) { return !omp_get_num_procs(); }\n")
+            probe.write_text("#include <omp.h>\nint probe(void) { return omp_get_num_procs(); }\n")
             try:
-                objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                objects = self.compiler.compile([str(probe)], folder, extra_postargs=flags)
+                self.compiler.link_shared_object(objects, "probe", folder, extra_postargs=flags)
             except (CompileError, LinkError):
                 self.warn("the compiler has no OpenMP: topomatch will use one thread")
                 return False
