@@ -182,16 +182,16 @@ def _cut(data: bytes, dialect: Dialect, *, is_last: bool) -> tuple[bytes, bytes]
 
 
 def _parse(rows: bytes, dialect: Dialect, line: int) -> pl.DataFrame:
+    names = list(map(str, range(dialect.width)))
     try:
-        # Without the empty first line, Polars would try to unpack rows that start like zlib data.
+        # A header fixes the width, and keeps Polars from unpacking rows that start like zlib data.
         return pl.read_csv(
-            b"\n" + rows,
-            has_header=False,
+            b"%b\n%b" % (dialect.separator.join(names).encode(), rows),
             separator=dialect.separator,
             quote_char='"' if dialect.is_quoted else None,
-            schema=dict.fromkeys(map(str, range(dialect.width)), pl.String),
+            schema=dict.fromkeys(names, pl.String),
             null_values=[""],
-        ).slice(1)
+        )
     except pl.exceptions.PolarsError as error:
         _check_utf8(rows, line)
         csv.field_size_limit(max(csv.field_size_limit(), len(rows)))
