@@ -1,5 +1,6 @@
-"""Prints the figures of docs/model.md: python bench/model_accuracy.py [MODEL]"""
+"""Prints the figures of docs/model.md."""
 
+import argparse
 import sys
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from sklearn.model_selection import StratifiedKFold
 
 import topomatch as tm
 from topomatch.gazetteers import world_cities
-from topomatch.model import DEFAULT_PATH
+from topomatch.model import default_model
 from topomatch.pairs import COLUMNS
+from topomatch.recipe import build
+from topomatch.recipe.examples import ExampleMaker
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -58,8 +61,20 @@ def cross_validated(pairs, folds):
     return scores
 
 
-def main(path=DEFAULT_PATH):
-    score, cities = tm.Model.load(path).score, world_cities()["id"].unique().to_list()
+def without_sense(features, cities):
+    """The same tables, with trees fitted to the paper's kinds of pair alone, all at full weight."""
+    names = build.part(build.load_names(features.folder, cities), build.TREE_ENDINGS)
+    mix = {kind: build.TREE_MIX[kind] for kind in ("matches", "neighbours", "kinds", "compounds")}
+    examples = ExampleMaker(names, features.folder, 0).make(mix, build.TREE_PAIRS)
+    return build.train_trees(features, examples, 0, tm.info()["threads"], weighted=False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without-sense", action="store_true", help=without_sense.__doc__)
+    plain, model, places = parser.parse_args().without_sense, default_model(), world_cities()
+    score = (without_sense(model.features, places) if plain else model).score
+    cities = places["id"].unique().to_list()
     files = {name: read(name, cities) for name in DEVELOPMENT_ROWS}
     files = {name: judged(p, score(p["name_a"], p["name_b"])) for name, p in files.items()}
     for name, pairs in files.items():
@@ -75,10 +90,10 @@ def main(path=DEFAULT_PATH):
     print(f"unrelated pairs called a match: {np.mean(np.array(shuffled) >= 0.5):.3%}")
     for file in (SHARED / "cases" / "sense.tsv", sense.FRESH):
         print(file.name, sense.share_right(file, score))
-    if path == DEFAULT_PATH:
+    if not plain:
         for folds in (2, 5):
             report(f"tm.train, {folds} folds", judged(sample, cross_validated(sample, folds)))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

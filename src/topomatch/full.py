@@ -22,6 +22,9 @@ STYLES = 32
 ROLES = ("plain", "kind", "quality", "number", "particle")
 VECTOR_WIDTH = 16
 VECTOR_ROWS = 5 * 1024 + 2 * 4096
+# Small, cautious trees: a few thousand pairs should adjust the bundled model, not replace it.
+BOOSTING_ON = {"n_estimators": 200, "max_depth": 4, "learning_rate": 0.03, "reg_lambda": 20}
+BOOSTING_ON |= {"min_child_weight": 5, "colsample_bytree": 0.3}
 
 
 class FullFeatures:
@@ -48,7 +51,7 @@ class FullFeatures:
     def guidance(self) -> Guidance:
         return Guidance(
             monotone={name: f.direction for name, f in FEATURES.items() if f.direction},
-            settings={"xgboost": {"n_estimators": 150, "max_depth": 4, "learning_rate": 0.03}},
+            settings={"xgboost": BOOSTING_ON},
             build_on_default=True,
         )
 

@@ -137,6 +137,8 @@ class Variations:
             second, label = "", label and self.chance(0.3)
         elif draw < 0.05:
             return *self._attach(pair, *self.random.sample("abcdfgh", 2)), False
+        elif draw < 0.1 and other != number:
+            return *self._attach(pair, f"{number} {other}", f"{other} {number}"), False
         return *self._attach(pair, self._numeral(number), second), label
 
     def _numeral(self, number: int) -> str:
