@@ -213,8 +213,8 @@ def kanji_features(tables, folding, a, b):
     for name, other in ((a, b), (b, a)):
         syllables = re.findall("[a-z]+|[0-9]+", folding.fold(name.raw))
         is_romaji = (
-            (other.style < PINYIN and other.scores[JAPANESE] > -64) or other.style == 16 + KANA
-        )
+            other.style < PINYIN and other.scores[JAPANESE] > -64
+        ) or other.style == 16 + KANA
         if is_romaji and name.style == 16 + HAN:
             units = [ord(c) for c in name.raw if folding.script(c) >= KANA and folding.fold(c)]
         elif is_romaji and name.style == PINYIN and max(2, len(name.letters) / 5) <= len(syllables):
@@ -244,11 +244,12 @@ def features(tables, folding, raw_a, raw_b):
         for step in (1, -1)
     )
     keys = sorted(
-        (len(folded), folded, union(1 << folding.script(c) for c in raw), raw)
+        (len(folded), folded, bits, raw)
         for raw in (raw_a, raw_b)
-        for folded in [folding.fold(raw)]
+        for bits in [union(1 << folding.script(c) for c in raw)]
+        for folded in [folding.fold(raw) or 4 * chr(96 + (bits | 1).bit_length())]
     )
-    tight = {re.sub("(?<=[a-z]) | (?=[a-z])", "", key[1]) or key[2] >> 1 for key in keys}
+    tight = {re.sub("(?<=[a-z]) | (?=[a-z])", "", key[1]) for key in keys}
     if len(tight) == 1 and not han_differences:
         return None
     a, b = (read(tables, raw, folded, bits.bit_length() - 1) for _, folded, bits, raw in keys)

@@ -1,7 +1,7 @@
 """Takes a pair of names from raw text to an alignment, the same way whichever comes first."""
 
 from libc.stdint cimport int16_t, uint8_t
-from libc.string cimport memcmp, memmove
+from libc.string cimport memcmp, memmove, memset
 
 from full_alignment cimport Alignment, align, embed, gather
 from fold cimport HAN, LATIN, PIECE_LETTERS, Folded, FoldTable, fold, piece_of, script_of
@@ -42,8 +42,8 @@ cdef inline bint read_pair(const Tables* tables, Text a, Text b, Reading* pair) 
     """False if the names are identical once folded, and then only `folded` and `bytes` are set."""
     cdef Spelling* first = &pair.sides[0]
     cdef Spelling* second = &pair.sides[1]
-    first.text, first.folded = a, fold(&tables.fold, a, first.bytes)
-    second.text, second.folded = b, fold(&tables.fold, b, second.bytes)
+    spell(&tables.fold, a, first)
+    spell(&tables.fold, b, second)
     pair.han_differences = 0
     if first.folded.scripts & second.folded.scripts & 1 << HAN:
         compare_han(&tables.fold, a, b, pair)
@@ -68,6 +68,13 @@ cdef inline bint read_pair(const Tables* tables, Text a, Text b, Reading* pair) 
     return True
 
 
+cdef inline void spell(const FoldTable* table, Text text, Spelling* side) noexcept nogil:
+    side.text, side.folded = text, fold(table, text, side.bytes)
+    if not side.folded.length:  # only silent letters, such as a soft sign: its script stands in
+        side.folded.length = 4
+        memset(side.bytes, c"a" + highest_bit(side.folded.scripts | 1), 4)
+
+
 cdef inline void read_spelling(const Tables* tables, Spelling* side) noexcept nogil:
     cdef int script = highest_bit(side.folded.scripts | 1)
     script = script if script > LATIN else 0
@@ -84,8 +91,6 @@ cdef inline bint comes_after(const Spelling* a, const Spelling* b) noexcept nogi
 cdef inline bint are_identical(const Spelling* a, const Spelling* b) noexcept nogil:
     """Equal but for spaces, except that a space between two digits counts."""
     cdef int i = 0, j = 0
-    if not a.folded.length and not b.folded.length:  # only silent letters, such as a soft sign
-        return a.folded.scripts >> 1 == b.folded.scripts >> 1
     while i < a.folded.length and j < b.folded.length:
         if a.bytes[i] == b.bytes[j]:
             i, j = i + 1, j + 1

@@ -23,7 +23,7 @@ ROLES = ("plain", "kind", "quality", "number", "particle")
 VECTOR_WIDTH = 16
 VECTOR_ROWS = 5 * 1024 + 2 * 4096
 # Small, cautious trees: a few thousand pairs should adjust the bundled model, not replace it.
-BOOSTING_ON = {"n_estimators": 200, "max_depth": 4, "learning_rate": 0.03, "reg_lambda": 20}
+BOOSTING_ON = {"n_estimators": 200, "max_depth": 4, "learning_rate": 0.03, "reg_lambda": 60}
 BOOSTING_ON |= {"min_child_weight": 5, "colsample_bytree": 0.3}
 
 
@@ -49,8 +49,9 @@ class FullFeatures:
         return Contents({"names": list(self.names)}, self.tables)
 
     def guidance(self) -> Guidance:
+        # Only conflicts stay constrained: the new trees must be free to temper the bundled ones.
         return Guidance(
-            monotone={name: f.direction for name, f in FEATURES.items() if f.direction},
+            monotone={name: -1 for name in FEATURES if name.endswith("_conflict")},
             settings={"xgboost": BOOSTING_ON},
             build_on_default=True,
         )
