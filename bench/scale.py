@@ -21,6 +21,8 @@ from typing import Any
 
 MILLION = 1_000_000
 PART_ROWS = 500_000
+# A local cluster sets OMP_NUM_THREADS=1 here, which would hold the one process to one thread.
+ENVIRONMENT = dict(os.environ)
 
 
 def apart(function: Callable[..., Any], *arguments: object) -> Any:
@@ -73,7 +75,7 @@ def command(source: Path, output: Path, *options: str) -> tuple[float, float]:
     """Seconds from launch to exit, and the peak resident memory in MB."""
     arguments = [sys.executable, "-m", "topomatch", "score", source, "-o", output, *options]
     start = time.perf_counter()
-    process = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT)
     _, status, usage = os.wait4(process.pid, 0)
     elapsed = time.perf_counter() - start
     if status:
