@@ -24,7 +24,7 @@ POLARS_DS = {
     "dice_bigrams": polars_ds.str_sorensen_dice,
 }
 POLARS_STRSIM = ("levenshtein", "jaro", "jaro_winkler")
-# DuckDB compares bytes, not characters, and its Damerau-Levenshtein is the unrestricted one.
+# DuckDB's Damerau-Levenshtein is the unrestricted distance.
 DUCKDB = {
     "damerau_levenshtein": "damerau_levenshtein",
     "levenshtein": "levenshtein",
