@@ -143,3 +143,10 @@ def test_explain(command):
 def test_info(command):
     assert tm.__version__ in command("info").out
     assert json.loads(command("info", "--json").out)["version"] == tm.__version__
+
+
+def test_closed_standard_input_is_reported(command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    outcome = command("score", "-")
+    assert outcome.status == 1
+    assert "empty" in outcome.err

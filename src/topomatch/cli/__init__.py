@@ -37,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(list(sys.argv[1:] if argv is None else argv))
     if isinstance(sys.stdout, io.TextIOWrapper):  # Like tables, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.stdin is None:  # Closed, so that `-` reads as an empty file.
+        sys.stdin = io.TextIOWrapper(io.BytesIO())
     notes = _Notes()
     logging.getLogger("topomatch").addHandler(notes)
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
