@@ -25,6 +25,9 @@ bench: $(VENV)/.tools
 sweep: $(VENV)/.tools
 	$(BIN)/python bench/sweep.py
 
+model: $(VENV)/.tools
+	$(BIN)/python -m topomatch.recipe
+
 SECONDS_EACH ?= 600
 fuzz: $(VENV)/.tools
 	set -e; for target in fuzz/*.py; do $(BIN)/python $$target $(SECONDS_EACH); done
