@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
 KERNELS := $(wildcard src/_kernels/*)
 
 .PHONY: demo test lint bench sweep model fuzz sanitize test-wide package clean
@@ -51,7 +52,7 @@ test-wide: $(VENV)/.tools
 	PYTHONPATH=$(CURDIR)/build/wide/lib $(BIN)/pytest tests/kernels
 
 package: $(VENV)/.tools
-	PATH=$(abspath $(BIN)):$$PATH .ci/check-package
+	.ci/check-package
 
 clean:
 	rm -rf $(VENV) build dist src/*.egg-info
