@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Like tables, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stdin is None:  # Closed, so that `-` reads as an empty file.
-        sys.stdin = io.TextIOWrapper(io.BytesIO())
+        sys.stdin = open(os.devnull)  # noqa: SIM115
     notes = _Notes()
     logging.getLogger("topomatch").addHandler(notes)
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
