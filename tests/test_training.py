@@ -15,7 +15,9 @@ A, B, LABELS = labelled_pairs(400)
 
 
 def train(learner, features="paper", **options):
-    small = {} if learner == "svm" else {"n_estimators": 45}
+    # Boosting on from the bundled model takes small steps, so it needs all its trees.
+    keeps_defaults = learner == "svm" or (learner, features) == ("xgboost", "full")
+    small = {} if keeps_defaults else {"n_estimators": 45}
     return tm.train(A, B, LABELS, learner, features, settings=small, threads=1, **options)
 
 
