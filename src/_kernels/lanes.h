@@ -117,6 +117,13 @@ PRIMITIVE strip strip_running_max(strip x) {
 }
 #endif
 
+/* ---- Sets of up to 128 things, whatever the vector width ---- */
+
+VECTOR(bit_set, uint64_t, 16);
+
+PRIMITIVE bit_set set_of(uint64_t low, uint64_t high) { return (bit_set){low, high}; }
+PRIMITIVE int set_any(bit_set x) { return (x[0] | x[1]) != 0; }
+
 /* ---- Runs of code points ---- */
 
 VECTOR(chars4, uint32_t, 16);

@@ -9,6 +9,7 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 from matches cimport CODE_POINTS
 from measures cimport JARO_WINKLER, MEASURES
+from orders cimport Orders, list_orders
 from permuted cimport Permuted, permuted_jaro_winkler
 from stage cimport BATCH, BATCH_CHARS, SIDE_CHARS, Batch, Stage, Text, batch_load, char_t
 from token_metrics cimport (
@@ -66,6 +67,8 @@ cdef uint32_t[CODE_POINTS + 1] lower_entries
 cdef uint32_t[CODE_POINTS + 1] davis_entries
 cdef uint32_t[MOST_EXPANSIONS * MAX_EXPANSION] davis_expansions
 cdef int tables_filled_for = 0
+cdef Orders orders
+list_orders(&orders)
 
 
 cdef int fill_tables(int wanted) except -1:
@@ -149,7 +152,7 @@ cdef void run_part(
         score_whole_names(plan, scratch, a, b, count, tokens.related, tokens.related_count, out)
         settle_bare(&tokens.pairs[tokens.count], bare, jaro_winkler, &out[<int>SORTED])
         if out[<int>PERMUTED]:
-            permuted_jaro_winkler(tokens, &scratch.permuted, jobs, out[<int>PERMUTED])
+            permuted_jaro_winkler(tokens, &orders, &scratch.permuted, jobs, out[<int>PERMUTED])
         sort_tokens(tokens)
         if out[<int>SORTED]:
             sorted_jaro_winkler(tokens, jobs, out[<int>SORTED])
@@ -174,7 +177,7 @@ cdef void run_part(
         das_stages(tokens, plan.das, &out[<int>DAS_WORD])
 
 
-cdef int part_size(const Text* a, const Text* b, int count) noexcept nogil:
+cdef int count_fitting(const Text* a, const Text* b, int count) noexcept nogil:
     """How many pairs fit in the token buffers; another stage's batch may hold more."""
     cdef Py_ssize_t a_load = 0, b_load = 0
     cdef int i
@@ -195,7 +198,7 @@ cdef void run(
     while start < batch.count:
         count = batch.count - start
         if plan.wanted & ~WHOLE_METRICS:
-            count = part_size(&batch.a[start], &batch.b[start], count)
+            count = count_fitting(&batch.a[start], &batch.b[start], count)
         for i in range(METRICS):
             out[i] = columns + plan.column_of[i] * BATCH + start if plan.wanted >> i & 1 else NULL
         run_part(plan, <Scratch*>scratch, &batch.a[start], &batch.b[start], count, out)

@@ -51,8 +51,8 @@ def test_permuted_jaro_winkler_on_short_names():
     assert_as_reference(*made_up.pairs(3, 600, range(9)), "permuted_jaro_winkler")
 
 
-@pytest.mark.parametrize(("count", "longest_token"), [(400, 4), (150, 11), (8, 40)])
-def test_permuted_jaro_winkler_bounds_lose_nothing(count, longest_token):
+@pytest.mark.parametrize(("count", "longest_token"), [(400, 4), (150, 11), (30, 40), (12, 90)])
+def test_permuted_jaro_winkler_is_the_best_of_every_order(count, longest_token):
     rng = random.Random(4)
     a, b, expected = [], [], []
     for _ in range(count):
