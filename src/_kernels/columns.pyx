@@ -27,6 +27,8 @@ cnp.import_array()
 
 MAX_NAME_LENGTH = MAX_LENGTH
 
+cdef dict modules = sys.modules
+cdef tuple pandas_markers = None
 cdef Picks picks
 list_picks(&picks)
 
@@ -259,17 +261,25 @@ cdef class Column:
         return ValueError(f"{where} is damaged: it is out of bounds or not valid Unicode")
 
 
+cdef tuple find_pandas_markers():
+    """NA and NaT, which no list can hold before someone has imported pandas."""
+    global pandas_markers
+    pandas = modules.get("pandas")
+    if pandas is None or not (hasattr(pandas, "NA") and hasattr(pandas, "NaT")):
+        return None, None
+    pandas_markers = pandas.NA, pandas.NaT
+    return pandas_markers
+
+
 cdef Column of_slots(values, int layout, Slots slots):
-    cdef Column column = Column()
+    cdef Column column = Column.__new__(Column)
     cdef Chunk* chunk = column.allocate(1)
     column.values, column.length = values, slots.count
     chunk.rows, chunk.layout, chunk.values = slots.count, layout, slots
     if layout == OBJECTS:
         column.source.needs_gil = True
-        pandas = sys.modules.get("pandas")
-        if pandas is not None:
-            markers = getattr(pandas, "NA", None), getattr(pandas, "NaT", None)
-            chunk.missing_markers = [<PyObject*>markers[0], <PyObject*>markers[1]]
+        markers = pandas_markers or find_pandas_markers()
+        chunk.missing_markers = [<PyObject*>markers[0], <PyObject*>markers[1]]
     return column
 
 

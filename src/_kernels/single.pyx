@@ -1,14 +1,19 @@
 # cython: binding=True
 """Functions that answer for one pair of strings at once, and pass anything else on."""
 
-from cpython.pycapsule cimport PyCapsule_GetPointer
+cimport cython
+cimport numpy as cnp
+from cells cimport Matrix, matrix_of, store
 from decode cimport PyUnicode_GET_LENGTH, decode, span_of_str
-from scratch cimport Block, borrow, give_back
+from pipeline cimport Pipeline, Workspace, furnish, run_pipeline, set_predictor, set_stages
+from scratch cimport Block, give_back
 from source cimport HEADROOM, MAX_BYTES
-from stage cimport MAX_LENGTH, SLACK, Batch, Stage, Text, char_t
+from stage cimport BATCH, MAX_LENGTH, SLACK, Text, char_t
+
+cnp.import_array()
 
 # The GIL is held throughout, so one set of buffers serves every caller.
-cdef Batch batch
+cdef Workspace space
 cdef char_t[2][SLACK + MAX_LENGTH + SLACK] chars
 cdef unsigned char[2 * HEADROOM + MAX_BYTES] copy
 cdef Block* pool = NULL
@@ -24,29 +29,45 @@ cdef inline Text read(name, int side) noexcept:
     return Text(end - length, length)
 
 
+@cython.final
 cdef class PairScorer:
-    """Runs a stage of one column on two strings."""
+    """Runs stages, and perhaps a predictor, on two strings. For anything else it gives None."""
 
-    cdef object owner
-    cdef const Stage* stage
-    cdef void* scratch
+    cdef Pipeline pipeline
+    cdef tuple stages
+    cdef object predictor
 
-    def __cinit__(self, stage):
+    def __cinit__(self, stages, predictor=None):
+        self.stages, self.predictor = tuple(stages), predictor
+        set_stages(&self.pipeline, self.stages)
+        set_predictor(&self.pipeline, predictor)
+
+    cdef double* run(self, a, b) except NULL:
         cdef Block* borrowed = NULL
-        self.owner = stage
-        self.stage = <Stage*>PyCapsule_GetPointer(stage.capsule(), "Stage")
-        # Every metric stage asks for the same block, so all scorers come to share one.
-        self.scratch = borrow(
-            &pool, &borrowed, <void*>self.stage.run, self.stage.scratch_bytes
-        ).memory
-        give_back(&pool, &borrowed)
+        space.batch.count = 1
+        space.batch.a[0], space.batch.b[0] = read(a, 0), read(b, 1)
+        try:
+            furnish(&space, &self.pipeline, &pool, &borrowed)
+            return run_pipeline(&self.pipeline, &space)
+        finally:
+            give_back(&pool, &borrowed)
 
-    cdef inline double score(self, a, b) noexcept:
-        cdef double result
-        batch.count = 1
-        batch.a[0], batch.b[0] = read(a, 0), read(b, 1)
-        self.stage.run(self.stage.plan, self.scratch, &batch, &result)
-        return result
+    cpdef score(self, a, b):
+        """The predictor's score, or else the first feature."""
+        return self.run(a, b)[0] if is_plain(a) and is_plain(b) else None
+
+    def features(self, a, b, bint is_double):
+        """A matrix of one row."""
+        if not (is_plain(a) and is_plain(b)) or self.predictor is not None:
+            return None
+        cdef cnp.npy_intp[2] shape = [1, self.pipeline.width]
+        cdef int f, type_number = cnp.NPY_FLOAT64 if is_double else cnp.NPY_FLOAT32
+        cdef cnp.ndarray row = cnp.PyArray_EMPTY(2, shape, type_number, 0)
+        cdef Matrix out = matrix_of(row)
+        cdef const double* columns = self.run(a, b)
+        for f in range(self.pipeline.width):
+            store(&out, out.data + f * out.column_stride, out.row_stride, columns + f * BATCH, 1)
+        return row
 
 
 def similarity_function(make_stage, on_columns, with_options):
@@ -58,10 +79,9 @@ def similarity_function(make_stage, on_columns, with_options):
             return with_options(a, b, metric, k=k, t=t, threads=threads)
         cdef PairScorer scorer = scorers.get(metric)
         if scorer is None:
-            scorer = scorers[metric] = PairScorer(make_stage((metric,)))
-        if is_plain(a) and is_plain(b):
-            return scorer.score(a, b)
-        return on_columns(a, b, scorer.owner, threads)
+            scorer = scorers[metric] = PairScorer((make_stage((metric,)),))
+        score = scorer.score(a, b)
+        return on_columns(a, b, scorer.stages[0], threads) if score is None else score
 
     return similarity
 

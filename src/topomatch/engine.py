@@ -79,7 +79,8 @@ def run(
     A row with a missing name is NaN. With a predictor, so is one where a name has no letter or
     digit. `dtype` is float64 or float32.
     """
-    check_threads(threads)
+    if threads is not None:
+        check_threads(threads)
     a, b = as_column(a), as_column(b)
     return driver.run(a, b, stages, predictor, is_double(dtype), lambda: resolve_threads(threads))
 

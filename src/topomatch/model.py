@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topomatch import engine, ensembles, feature_sets, storage
+from topomatch._kernels.single import PairScorer
 from topomatch.columns import Names, as_column
 from topomatch.ensembles import Ensemble, Trees
 from topomatch.feature_sets import FeatureSet, MetricFeatures
@@ -50,11 +51,17 @@ class Model:
     def _margin_predictor(self) -> engine.Predictor:
         return self.ensemble.compile(margins=True)
 
+    @cached_property
+    def _pair_scorer(self) -> PairScorer:
+        return PairScorer(self.stages, self.predictor)
+
     def score(self, a: Names, b: Names, *, threads: int | None = None) -> Any:
         """The probability of a match: a float for two strings, a float64 array for columns.
 
         It is NaN where a name is missing, or has no letter or digit.
         """
+        if threads is None and (score := self._pair_scorer.score(a, b)) is not None:
+            return score
         a, b = as_column(a), as_column(b)
         scores = engine.run(a, b, self.stages, self.predictor, threads=threads)
         return scores.item() if a.is_scalar and b.is_scalar else scores

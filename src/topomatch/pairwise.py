@@ -38,6 +38,11 @@ functools.update_wrapper(similarity, _similarity, assigned=("__module__", "__doc
 similarity.__qualname__ = "similarity"
 
 
+@functools.lru_cache(maxsize=128)
+def _pair_scorer(stage: engine.Stage) -> single.PairScorer:
+    return single.PairScorer((stage,))
+
+
 def features(
     a: Names,
     b: Names,
@@ -53,4 +58,8 @@ def features(
     `dtype` may also be float64. A row with a missing name is NaN.
     """
     stage = engine.metric_stage((metrics,) if isinstance(metrics, str) else metrics, k, t)
+    if threads is None and type(a) is str:
+        row = _pair_scorer(stage).features(a, b, engine.is_double(dtype))
+        if row is not None:
+            return row
     return engine.run(a, b, (stage,), dtype=dtype, threads=threads)

@@ -153,3 +153,11 @@ def test_features_are_float32_in_the_order_asked():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         tm.similarity(["a"], ["b"], **options)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_features_of_one_pair_are_a_row_of_the_matrix(dtype):
+    a, b = made_up.pairs(5, 40, range(20))
+    rows = [tm.features(x, y, tm.METRICS, dtype=dtype) for x, y in zip(a, b, strict=True)]
+    matrix = tm.features(a, b, tm.METRICS, dtype=dtype)
+    np.testing.assert_array_equal(np.vstack(rows), matrix, strict=True)

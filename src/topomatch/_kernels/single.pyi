@@ -1,9 +1,16 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from topomatch.engine import Stage
+import numpy as np
+
+from topomatch.engine import Predictor, Stage
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+class PairScorer:
+    def __init__(self, stages: Sequence[Stage], predictor: Predictor | None = None) -> None: ...
+    def score(self, a: object, b: object) -> float | None: ...
+    def features(self, a: object, b: object, is_double: bool) -> np.ndarray | None: ...
 
 def similarity_function(
     make_stage: Callable[[tuple[str]], Stage],
