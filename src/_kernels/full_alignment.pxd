@@ -10,15 +10,11 @@ from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from full_words cimport MAX_LETTERS, ROLES, STYLES, SYMBOLS, Name
 from full_positions cimport lowest_bit
-from full_senses cimport Rest, role_at
-
-cdef extern from "lanes.h" nogil:
-    ctypedef unsigned int strip
-    strip strip_of(uint16_t x)
-    strip strip_equal(strip x, strip y)
-    strip strip_max(strip x, strip y)
-    strip strip_after(strip before, strip x)
-    strip strip_running_max(strip x)
+from full_senses cimport Rest
+from strips cimport (
+    strip, strip_after, strip_equal, strip_from, strip_max, strip_of, strip_of_bits, strip_of_bytes,
+    strip_running_max, strips, strips_transpose,
+)
 
 cdef enum:
     WIDTH = 16  # a vector is one strip
@@ -46,9 +42,9 @@ ctypedef struct Side:
     int16_t vectors[STRIDE][WIDTH]
     uint16_t rows[CONTEXTS][STRIDE]
     uint16_t letters[STRIDE + WIDTH]
-    uint16_t places[STRIDE]  # role, and whether a word starts or ends here
+    uint16_t places[STRIDE + WIDTH]  # role, and whether a word starts or ends here
     int evidence[STRIDE]  # for a match: a letter's half of its reward, less its cost
-    uint8_t positions[STRIDE]  # in the name, of each letter that takes part
+    uint16_t positions[STRIDE + WIDTH]  # in the name, of each letter that takes part
     uint64_t aligned  # positions in the name
     int length
     int cost
@@ -57,16 +53,12 @@ ctypedef struct Alignment:
     # Row i + 1 is for letter i of b, and row 0 stays 0. Column j is for letter j of a.
     int16_t ending[STRIDE][STRIDE]  # the best total that aligns these two letters
     int16_t best[STRIDE][STRIDE]  # the best total up to them
-    int16_t across[COST][STRIDE]  # a's vectors, an element to a row
+    int16_t across[WIDTH][STRIDE]  # a's vectors, an element to a row
     Side a
     Side b
     int reward
     int pair_count
     uint8_t pairs[STRIDE][2]
-
-
-cdef inline strip* strips(const void* numbers) noexcept nogil:
-    return <strip*>numbers
 
 
 cdef inline strip hashed(strip key) noexcept nogil:
@@ -76,13 +68,19 @@ cdef inline strip hashed(strip key) noexcept nogil:
 cdef inline void gather(const Name* name, const Rest* rest, Side* side) noexcept nogil:
     cdef uint64_t left = rest.letters, starts = name.starts
     cdef uint64_t ends = (starts | 1ull << name.length) >> 1
-    cdef int at, count = 0
+    cdef int at, run, count = 0
     while left:
-        at = side.positions[count] = lowest_bit(left)
-        side.letters[count] = name.letters[at]
-        side.places[count] = 4 * role_at(rest, at) + 2 * (starts >> at & 1) + (ends >> at & 1)
-        count += 1
-        left &= left - 1
+        at = lowest_bit(left)
+        run = lowest_bit(~(left >> at) | 1 << WIDTH)
+        strips(side.positions + count)[0] = strip_from(at)
+        strips(side.letters + count)[0] = strip_of_bytes(name.letters + at)
+        strips(side.places + count)[0] = (
+            (strip_of_bytes(rest.roles + at) << 2 & ~strip_of_bits(rest.core >> at))
+            | (strip_of_bits(starts >> at) & 2)
+            | (strip_of_bits(ends >> at) & 1)
+        )
+        count += run
+        left &= ~0ull << (at + run)
     side.letters[count] = 0
     side.length, side.aligned = count, 0
 
@@ -138,10 +136,9 @@ cdef inline strip rewards_of(const Alignment* work, int i, int block) noexcept n
 cdef inline void align(Alignment* work) noexcept nogil:
     """Needs both sides embedded. Side a runs along the strips, so it should be the shorter."""
     cdef strip ending, best, start, earlier
-    cdef int i, j, k, block
-    for j in range(work.a.length):
-        for k in range(COST):
-            work.across[k][j] = work.a.vectors[j][k]
+    cdef int i, j, block
+    for j in range(0, work.a.length, 8):
+        strips_transpose(<uint16_t*>&work.across[0][j], STRIDE, strips(work.a.vectors[j]))
     for block in range((work.a.length + WIDTH - 1) >> 4):
         ending = best = strip_of(0)
         for i in range(work.b.length):

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from full_positions cimport count_bits, lowest_bit, span
-from full_words cimport KIND, MAX_LETTERS, NUMBER, PARTICLE, PLAIN, QUALITY, Name, Term
+from full_words cimport KIND, MAX_LETTERS, NUMBER, PARTICLE, QUALITY, Name, Term
 
 cdef enum:
     # The low bits of Sense.kinds are kinds of settlement and of administrative unit.
@@ -18,7 +18,7 @@ ctypedef struct Rest:
     uint32_t affix_qualities
     int number_strength  # 0 for none, 1 for a word that may be a number, 2 for a sure one
     int qualities  # count, leaving out affixes and words that may be particles
-    uint8_t roles[MAX_LETTERS + 1]
+    uint8_t roles[MAX_LETTERS + 16]  # of letters outside the core; those in it are PLAIN
 
 ctypedef struct Shared:
     int word_letters
@@ -104,10 +104,6 @@ cdef inline uint64_t set_terms_aside(
     if not name.core:  # in Spring Creek, a term is what tells the place from others
         rest.core = rest.letters
     return order
-
-
-cdef inline int role_at(const Rest* rest, int position) noexcept nogil:
-    return PLAIN if rest.core >> position & 1 else rest.roles[position]
 
 
 cdef inline bint are_opposed(uint32_t a, uint32_t b) noexcept nogil:

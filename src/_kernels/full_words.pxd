@@ -7,6 +7,7 @@ from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from full_positions cimport count_bits, highest_bit, lowest_bit, span
+from strips cimport strip, strip_of, strips
 
 cdef enum:
     MAX_LETTERS = 63  # so that a set of positions fits one machine word
@@ -165,26 +166,21 @@ cdef inline void add_term(
 
 cdef inline void read_style(const Vocabulary* vocabulary, Name* name, int script) noexcept nogil:
     """Naive Bayes over the pairs of letters in plain words."""
-    cdef int16_t scores[LATIN_STYLES]
-    cdef const int16_t* weights = vocabulary.style_weights
-    cdef uint64_t left = name.core if name.core else span(0, name.length)
-    cdef uint32_t symbol, pair, previous = 0
-    cdef int i, style, best = -32768 * LATIN_STYLES
-    memcpy(scores, weights, sizeof(scores))
+    cdef const strip* weights = strips(vocabulary.style_weights)
+    cdef strip scores = weights[0]
+    cdef uint64_t left = name.core if name.core else span(0, name.length), starts = name.starts
+    cdef size_t i, symbol, previous = 0
+    cdef int style, best = -32768 * LATIN_STYLES
     while left:
         i = lowest_bit(left)
         symbol = symbol_of(name.letters[i])
-        pair = (0 if name.starts >> i & 1 else previous) * SYMBOLS + symbol
-        for style in range(LATIN_STYLES):
-            scores[style] += weights[pair * LATIN_STYLES + style]
+        scores += weights[(previous & (starts >> i & 1) - 1) * SYMBOLS + symbol]
         previous, left = symbol, left & (left - 1)
+    strips(name.style_scores)[0] = scores = scores + weights[previous * SYMBOLS]
     for style in range(LATIN_STYLES):
-        scores[style] += weights[previous * SYMBOLS * LATIN_STYLES + style]
-    for style in range(LATIN_STYLES):
-        best = max(best, scores[style] * LATIN_STYLES + style)
+        best = max(best, name.style_scores[style] * LATIN_STYLES + style)
     name.style = LATIN_STYLES + script if script else best & (LATIN_STYLES - 1)
-    for style in range(LATIN_STYLES):
-        name.style_scores[style] = scores[style] - (best >> 4)
+    strips(name.style_scores)[0] = scores - strip_of(best >> 4)
 
 
 cdef inline void read_affixes(const Vocabulary* vocabulary, Name* a, Name* b) noexcept nogil:

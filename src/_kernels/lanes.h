@@ -117,6 +117,37 @@ PRIMITIVE strip strip_running_max(strip x) {
 }
 #endif
 
+PRIMITIVE strip strip_from(uint16_t first) {
+    return (strip){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+}
+/* All ones in each place whose bit is set. */
+PRIMITIVE strip strip_of_bits(uint16_t bits) {
+    strip powers = strip_of(1) << strip_from(0);
+    return strip_equal(powers & bits, powers);
+}
+PRIMITIVE strip strip_of_bytes(const uint8_t *bytes) {
+    strip x;
+    for (int i = 0; i < 16; i++) x[i] = bytes[i];
+    return x;
+}
+/* Sets columns[k * stride + i] to rows[i][k], for eight rows. */
+PRIMITIVE void strips_transpose(uint16_t *columns, int stride, const strip *rows) {
+    VECTOR(eight, uint16_t, 16);
+    for (int half = 0; half < 2; half++) {
+        eight x[8], y[8];
+        for (int i = 0; i < 8; i++) x[i] = ((const eight *)(rows + i))[half];
+        for (int round = 0; round < 3; round++) {
+            for (int i = 0; i < 4; i++) {
+                eight p = x[i], q = x[i + 4];
+                y[2 * i] = (eight){p[0], q[0], p[1], q[1], p[2], q[2], p[3], q[3]};
+                y[2 * i + 1] = (eight){p[4], q[4], p[5], q[5], p[6], q[6], p[7], q[7]};
+            }
+            for (int i = 0; i < 8; i++) x[i] = y[i];
+        }
+        for (int k = 0; k < 8; k++) *(eight *)(columns + (8 * half + k) * stride) = x[k];
+    }
+}
+
 /* ---- Sets of up to 128 things, whatever the vector width ---- */
 
 VECTOR(bit_set, uint64_t, 16);
