@@ -74,6 +74,21 @@ def test_scoring_equals_one_process(client, source, ending):
     assert contents(f"many{ending}") == contents(f"one{ending}")
 
 
+@pytest.mark.parametrize("ending", [".csv", ".tsv.gz"])
+def test_one_text_file_has_the_same_bytes_and_notes(client, capsys, ending):
+    with open("csv/part.3.csv", "a") as part:
+        part.write(',,\n7,"Two\nlines",Oslo\n' + "8,Oslo,Moss\n" * 99)
+    PAIRS[:40].select(reversed(PAIRS.columns)).write_csv("csv/part.4.csv")
+    assert main(["score", "csv", "-o", f"one{ending}"]) == 0
+    notes = capsys.readouterr().err
+    assert (
+        main(["score", "csv", "-o", f"many{ending}", "--scheduler", client.scheduler.address]) == 0
+    )
+    assert Path(f"many{ending}").read_bytes() == Path(f"one{ending}").read_bytes()
+    assert "1 empty row" in notes
+    assert set(notes.splitlines()) <= set(capsys.readouterr().err.splitlines())
+
+
 def test_scoring_from_python(client, caplog):
     assert cluster.score(client, "csv/*.csv", "out/", ["NAME_A", "name_b"]) == 600
     scored = pl.concat(pl.read_csv(f"out/part.{number}.csv") for number in range(12))
@@ -100,8 +115,10 @@ def test_matching_equals_one_process(client, ending):
 
 @pytest.mark.parametrize("output", ["out/", "out.csv"])
 def test_a_workers_error_reaches_the_user_and_nothing_is_written(client, output):
-    Path("csv/part.5.csv").write_text(f"id,name_a,name_b\n1,a,{'x' * 2000}\n")
-    with pytest.raises(ValueError, match=r"part.5.csv: data row 1, column 'name_b'"):
+    Path("csv/part.5.csv").write_text(
+        "id,name_a,name_b\n" + "1,a,b\n\n" * 99 + "1,a,b\n" * 200 + f"1,a,{'x' * 2000}\n"
+    )
+    with pytest.raises(ValueError, match=r"part.5.csv: data row 300, column 'name_b'"):
         cluster.score(client, "csv", output)
     assert sorted(os.listdir()) == ["csv", "parquet"]
 

@@ -1,5 +1,5 @@
 import sys
 
-from topomatch.cli import main
+from topomatch.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -15,7 +15,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+import numpy as np
 
 import topomatch
 from topomatch.extras import require
@@ -142,6 +144,8 @@ def _connect(address: str) -> distributed.Client:
 class Workers:
     """Runs tasks on a cluster. Dask reruns those of a worker that dies."""
 
+    is_remote: ClassVar[bool] = True
+
     def __init__(self, client: distributed.Client, tool: Any, threads: int) -> None:
         self._client = client
         self._tool = tool
@@ -169,8 +173,11 @@ class Workers:
                 for name in self._shipped.values():
                     self._client.unregister_worker_plugin(name)
 
-    def _pack(self, task: Task[Any]) -> bytes:
-        """The call, pickled with just a name for each model or gazetteer in it."""
+    def _pack(self, task: Task[Any]) -> np.ndarray:
+        """The call, pickled with just a name for each model or gazetteer in it.
+
+        Dask passes an array on as it is, where it would copy bytes at each step.
+        """
         from cloudpickle import Pickler
 
         class Packer(Pickler):
@@ -180,7 +187,7 @@ class Workers:
 
         packed = io.BytesIO()
         Packer(packed).dump((task, self._tool, self._threads))
-        return packed.getvalue()
+        return np.frombuffer(packed.getbuffer(), np.uint8)
 
     def _ship(self, tool: Any) -> str:
         if tool not in self._shipped:
@@ -232,9 +239,9 @@ class _Unpacker(pickle.Unpickler):
         return distributed.get_worker().plugins[name].tool  # type: ignore[attr-defined]
 
 
-def _perform(packed: bytes) -> tuple[Any, list[str]]:
+def _perform(packed: np.ndarray) -> tuple[Any, list[str]]:
     """Runs on a worker. Gives the task's result, and the notes meant for the user."""
-    task, tool, threads = _Unpacker(io.BytesIO(packed)).load()
+    task, tool, threads = _Unpacker(io.BytesIO(packed.data)).load()
     notes = _ThreadNotes()
     log.addHandler(notes)
     try:

@@ -27,6 +27,19 @@ def test_added_columns_overwrite_nothing(caplog):
     assert "'score_3'" in caplog.text
 
 
+def test_a_spreadsheets_error_is_no_name():
+    cells = pl.Series(["#N/A", " #REF! ", "#1 Mine", "NA"])
+    assert files.names(cells).to_list() == [None, None, "#1 Mine", "NA"]
+    assert cells[0] == "#N/A"
+
+
+def test_labels_are_never_taken_for_names(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text("name_b,label\nOslo,1\nMoss,0\n")
+    with pytest.raises(TableError, match="'label' cannot hold both names and labels"):
+        files.read_labelled_pairs(path)
+
+
 def test_names_lose_outer_spaces_and_have_a_limit():
     longest = "é" * 1024
     cells = pl.Series("town", [" Oslo\xa0", " ", None, f" {longest} "])
@@ -42,6 +55,7 @@ def test_names_lose_outer_spaces_and_have_a_limit():
         (["48,137", "−9,13"], [48.137, -9.13]),
         (["１２"], [12]),
         ([1.5, float("nan")], [1.5, None]),
+        (["1.5", "NA", "NaN", "#DIV/0!"], [1.5, None, None, None]),
     ],
 )
 def test_numbers(cells, values):
@@ -61,6 +75,9 @@ def test_doubtful_numbers_are_refused(cell):
         ["1.00", "0E+00", ""],
         ["１", "-1", ""],
         [1, 0, None],
+        ["TRUE", "FALSE", "NA"],
+        ["1", "0", "#N/A"],
+        [1.0, 0.0, float("nan")],
         [True, False, None],
     ],
 )

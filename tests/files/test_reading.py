@@ -3,6 +3,7 @@ import csv
 import datetime
 import gzip
 import io
+import lzma
 import random
 import zipfile
 
@@ -12,6 +13,7 @@ import xlsxwriter
 
 from topomatch import files
 from topomatch.files import ReadOptions, TableError, delimited, parquet
+from topomatch.files.base import Unparsed, parsed
 
 CLEAN = 'id,name_a,name_b\n07,München,NA\n1234567890123456789,"Paris, Texas",None\n'
 ROWS = [("07", "München", "NA"), ("1234567890123456789", "Paris, Texas", "None")]
@@ -58,6 +60,7 @@ SAVED_FORMS = {
     "bom": codecs.BOM_UTF8 + CLEAN.encode(),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
+    "cr cr lf": CLEAN.replace("\n", "\r\r\n"),
     "no final line break": CLEAN.rstrip(),
     "semicolons": SEMICOLONS,
     "tabs": SEMICOLONS.replace(";", "\t"),
@@ -120,6 +123,12 @@ def test_other_encodings_need_the_option(read, encoding):
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "a.csv, b.csv"),
         (zipped({"xl/workbook.xml": "<"}), {}, "workbook"),
         (b"PAR1 and no more", {}, "Parquet"),
+        ('{\n"type": "FeatureCollection",\n"features": []}', {}, "this is JSON"),
+        ('<?xml version="1.0"?>\n<kml/>', {}, "this is XML"),
+        (b"SQLite format 3\0\x10\0", {}, "GeoPackage"),
+        (b"\x03\x7c\x05\x11\x02\0\0\0a\0", {}, "dBASE"),
+        (gzip.compress(b"X\n\0\0\0\3"), {}, "R data file"),
+        (lzma.compress(CLEAN.encode()), {}, "unpack it"),
         (workbook(one=[["a"]]), {"sheet": "two"}, "the sheets are 'one'"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
@@ -168,6 +177,38 @@ def test_stray_marks_that_look_paired_do_not_join_tab_separated_cells(read):
     rows = [('"Open', "x"), ('Shut"', "y"), ('"Open', 'Shut"')]
     assert read("a\tb\n" + "".join("\t".join(row) + "\n" for row in rows)).rows() == rows
     assert read('a\tb\n"tab\there"\tx\n').rows() == [("tab\there", "x")]
+
+
+@pytest.mark.parametrize("note", ["a\tb\nc", "a\nb\tc", "\t\n\t\n"])
+@pytest.mark.usefixtures("small_blocks")
+def test_a_quoted_cell_with_a_tab_and_a_line_break(read, note):
+    rows = [("x", "y", note), (note, "y", "z"), ("x", note, "z")] * 9
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows([("a", "b", "c"), *rows])
+    assert read(text.getvalue(), ["a", "b"]).rows() == rows
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_row_names_that_r_leaves_out_of_the_header(read, separator):
+    text = '"a","b"\n"1","Oslo",NA\n"2","Moss",7\n'.replace(",", separator)
+    frame = read(text, ["a"])
+    assert frame.columns == ["", "a", "b"]
+    assert frame.rows() == [("1", "Oslo", "NA"), ("2", "Moss", "7")]
+    with pytest.raises(TableError, match="line 2 has 3 cells"):
+        read(text.replace('"', ""), ["a"])
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_unparsed_rows_are_counted_exactly(tmp_path):
+    lines = ["a,b\n", "a,b\n", '"a\n\nb",c\n', ",b\n", '"",""\n', '" ",\n', "\r\n", '12" x,y\n']
+    path = tmp_path / "table.csv"
+    path.write_text("p,q\n" + "".join(random.Random(0).choices(lines, k=600)))
+    with files.open_table(path, ["p", "q"]) as table:
+        batches = list(table.unparsed_batches())
+    assert {type(batch) for batch in batches} == {Unparsed, pl.DataFrame}
+    assert [batch.height for batch in batches] == [parsed(batch).height for batch in batches]
+    rows = {("a", "b"), ("a\n\nb", "c"), (None, "b"), ('12" x', "y")}
+    assert set(pl.concat(map(parsed, batches)).rows()) == rows
 
 
 def test_the_papers_layout_has_no_header_and_no_quoting(read):
@@ -245,6 +286,29 @@ def test_a_workbook_keeps_types_only_where_no_cell_changes(read):
     frame = read(workbook(notes=[["About"]], data=rows), ["a"])
     assert frame.rows() == [(1, 0.123456789012, day, "7", "1"), (2, 2.0, day, "NA", "true")]
     assert frame["a"].dtype == pl.Int64
+
+
+def test_a_mixed_column_of_a_workbook_loses_nothing(read):
+    cells = [48.12345678901234, 1.5e-12, 1850, datetime.date(1923, 4, 5), "c. 1850"]
+    frame = read(workbook(data=[["a"], *([cell] for cell in cells)]), ["a"])
+    assert frame["a"].to_list() == ["48.12345678901234", "1.5e-12", "1850", "1923-04-05", "c. 1850"]
+
+
+def test_a_workbooks_dates_and_times(read):
+    noon, midnight = datetime.datetime(2020, 1, 2, 12), datetime.datetime(2020, 1, 3)
+    frame = read(workbook(data=[["a", "b"], [noon, 1], [None, 2], [midnight, 3]]), ["a"])
+    assert frame["a"].to_list() == [noon, None, midnight]
+
+
+def test_a_workbooks_errors_are_kept(read):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b"])
+        sheet.write_row(1, 0, ["Oslo", 1])
+        sheet.write_formula(2, 0, "=NA()", None, "#N/A")
+        sheet.write_formula(2, 1, "=1/0", None, "#DIV/0!")
+    assert read(buffer.getvalue(), ["a"]).rows() == [("Oslo", "1"), ("#N/A", "#DIV/0!")]
 
 
 @pytest.mark.parametrize("height", [0, 25])

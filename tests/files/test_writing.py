@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from topomatch import files
-from topomatch.files import TableError, WriteOptions, excel
+from topomatch.files import TableError, WriteOptions, excel_output
 
 NAMES = ["out.csv", "out.TSV", "out.csv.gz", "out.tsv.gz", "out.parquet", "out.xlsx"]
 FRAME = pl.DataFrame(
@@ -68,17 +68,26 @@ def test_a_workbook_has_no_formulas_and_loses_no_digits(tmp_path):
 def test_a_workbook_is_never_cut_short(tmp_path, monkeypatch):
     with pytest.raises(TableError, match="32,767"):
         files.write_table(pl.DataFrame({"a": ["x" * 32768]}), tmp_path / "out.xlsx")
-    monkeypatch.setattr(excel, "MAX_ROWS", 5)
+    monkeypatch.setattr(excel_output, "MAX_ROWS", 5)
     with pytest.raises(TableError, match="a sheet holds 5 rows"):
         files.write_table([FRAME, FRAME], tmp_path / "out.xlsx")
 
 
 def test_parquet_types_become_text_in_csv(tmp_path):
-    frame = pl.DataFrame({"list": [["a"], None], "wkb": [b"\x01\xff", b"\x02"]})
+    frame = pl.DataFrame({"^list.*$": [["a"], None], "*": [b"\x01\xff", b"\x02"]})
     files.write_table(frame, tmp_path / "out.csv")
     assert files.read_table(tmp_path / "out.csv").rows() == [('["a"]', "01ff"), (None, "02")]
     with pytest.raises(TableError, match=r"write \.parquet"):
         files.write_table(pl.DataFrame({"list": [[b"a"]]}), tmp_path / "out.csv")
+
+
+def test_extension_types_in_csv(tmp_path):
+    shapes = pl.Series("shape", [b"\x01"]).ext.to(pl.Extension("geoarrow.wkb", pl.Binary))
+    files.write_table(shapes.to_frame(), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "shape\n01\n"
+    months = pl.Series("month", [600]).ext.to(pl.Extension("pandas.period", pl.Int64))
+    with pytest.raises(TableError, match="periods"):
+        files.write_table(months.to_frame(), tmp_path / "out.csv")
 
 
 def test_geoparquet_stays_geoparquet(tmp_path):

@@ -5,6 +5,7 @@ its help. Only the chosen one is imported, and it imports heavy libraries inside
 """
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -31,6 +32,17 @@ COMMANDS = {
 FAILED = 1
 # A shell reports death by a signal as 128 plus its number.
 INTERRUPTED, PIPE_CLOSED = 128 + 2, 128 + 13
+
+
+def program() -> int:
+    """`main`, with settings that suit only a process of its own."""
+    # Collections during the imports and at exit find nothing, and take much of a short run.
+    gc.set_threshold(200_000)
+    # Polars 1 would otherwise warn of types such as GeoArrow's, and drop them from Parquet.
+    os.environ.setdefault("POLARS_UNKNOWN_EXTENSION_TYPE_BEHAVIOR", "load_as_extension")
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

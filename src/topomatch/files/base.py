@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -26,12 +26,27 @@ class ReadOptions:
     sheet: str | None = None
 
 
+@dataclass(frozen=True)
+class Unparsed:
+    """Rows of text that are counted, and none of them empty. A cluster sends them as they are."""
+
+    height: int
+    parse: Callable[[], pl.DataFrame]
+
+
+Batch = pl.DataFrame | Unparsed
+
+
+def parsed(batch: Batch) -> pl.DataFrame:
+    return batch.parse() if isinstance(batch, Unparsed) else batch
+
+
 @dataclass
 class Contents:
     """A file's rows as its format's reader finds them: at least one batch, columns by position."""
 
     header: list[str]
-    batches: Iterator[pl.DataFrame]
+    batches: Iterator[Batch]
     layout: str | None = None
     title_lines: int = 0
     has_header_row: bool = False

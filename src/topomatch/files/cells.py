@@ -10,6 +10,11 @@ from topomatch.files.header import column_key
 from topomatch.labels import NUMBERS
 
 MAX_LISTED_COLUMNS = 60
+# What a spreadsheet shows, and saves in CSV, for a formula that failed.
+ERRORS = ["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
+ERRORS += ["#NV", "#N/D", "#N/B", "#Н/Д"]  # #N/A in other languages.
+# How R and NumPy write a missing value. As a name or a code, NA is text like any other.
+MISSING_NUMBERS = ["NA", "NaN", "nan"]
 
 
 def find_column(columns: Sequence[str], name: str) -> str:
@@ -58,7 +63,7 @@ def add_columns(frame: pl.DataFrame, added: pl.DataFrame, *, report: bool = True
 
 
 def text(column: pl.Series) -> pl.Series:
-    """The cells as text without outer spaces; an empty cell is null."""
+    """The cells as text without outer spaces; an empty cell or a spreadsheet's error is null."""
     return _nameless_text(column).alias(column.name)
 
 
@@ -68,8 +73,15 @@ def _nameless_text(column: pl.Series) -> pl.Series:
         cells = column.alias("").cast(pl.String).str.strip_chars()
     except pl.exceptions.PolarsError:
         raise TableError(f"column {column.name!r} holds {column.dtype}, not text") from None
-    is_empty = cells.str.len_bytes() == 0
-    return cells.set(is_empty, None) if is_empty.any() else cells
+    # Comparing reads only a prefix, and rules out nearly every cell.
+    rows = (cells < "$").arg_true()
+    rows = rows.filter(cells.gather(rows).is_in(["", *ERRORS]))
+    return cells if rows.is_empty() else cells.scatter(rows, None)
+
+
+def _number_text(column: pl.Series) -> pl.Series:
+    cells = _nameless_text(column)
+    return cells.set(cells.is_in(MISSING_NUMBERS), None)
 
 
 def names(column: pl.Series, rows_before: int = 0) -> pl.Series:
@@ -83,11 +95,9 @@ def names(column: pl.Series, rows_before: int = 0) -> pl.Series:
 
 def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """Finite Float64 or null. A decimal comma is read, unless it could mark thousands."""
-    cells = _nameless_text(column)
+    cells = _number_text(column)
     if column.dtype.is_numeric():
-        values = column.alias("").cast(pl.Float64)
-        cells = cells.set(values.is_nan(), None)
-        values = values.fill_nan(None)
+        values = column.alias("").cast(pl.Float64).fill_nan(None)
     elif (values := cells.cast(pl.Float64, strict=False)).null_count() > cells.null_count():
         plain = cells.str.normalize("NFKC").str.replace("−", "-", literal=True)
         has_comma = plain.str.contains(r"^[-+]?\d+,\d+$")
@@ -102,7 +112,7 @@ def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
 
 def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """The cells as Boolean: whether the pair is a match. An empty cell is null."""
-    cells = _nameless_text(column)
+    cells = _number_text(column)
     codes = cells.str.to_lowercase().replace_strict(NUMBERS, default=None, return_dtype=pl.Int8)
     if codes.null_count() > cells.null_count():  # Such as 1.00 and 1E+00.
         number = cells.str.normalize("NFKC").cast(pl.Float64, strict=False)

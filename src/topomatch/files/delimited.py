@@ -4,10 +4,10 @@ import codecs
 import csv
 import io
 import re
-import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 
@@ -15,10 +15,10 @@ import numpy as np
 import polars as pl
 
 from topomatch.files import header as headers
-from topomatch.files.base import Contents, ReadOptions, TableError, first_line
-from topomatch.files.quoting import NEWLINE, whole_rows
+from topomatch.files.base import Batch, Contents, ReadOptions, TableError, Unparsed, first_line
+from topomatch.files.quoting import QUOTE, SPACE, row_ends, whole_rows
 
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 MAX_ROW_BYTES = 1 << 25
 SAMPLE_BYTES = 1 << 17  # The csv module's limit for a cell.
 SEPARATORS = "\t;,|"
@@ -49,14 +49,7 @@ class Sample:
 
 
 def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOptions) -> Contents:
-    blocks = _utf8_blocks(stream, options.encoding)
-    start = b""
-    while len(start) < SAMPLE_BYTES and (block := next(blocks, None)) is not None:
-        start += block
-    start = start.removeprefix(codecs.BOM_UTF8)
-    if b"\r" in start and start.count(b"\r", 0, SAMPLE_BYTES) > 2 * start.count(b"\n"):
-        # Classic Mac line ends, which Excel can still save.
-        start, blocks = _unix_lines(start), map(_unix_lines, blocks)
+    start, blocks = _start_and_rest(_utf8_blocks(stream, options.encoding))
     skipped = 0
     separator = options.separator
     if declared := re.match(rb'"?sep=([\t -~])"?[,;\t ]*\r?\n', start, re.IGNORECASE):
@@ -72,14 +65,13 @@ def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOption
     sample, at = _find_table(head, separator, wanted, options.has_header)
     header, first, layout = headers.header_and_start(sample.rows, at, wanted, options.has_header)
 
+    header_line = head.split(b"\n", sample.lines[at] + 1)[sample.lines[at]].rstrip(b"\r")
+    is_all_quoted = all(b'"' in cell for cell in header_line.split(sample.separator.encode())[:3])
     body = [row for row in sample.rows[first:] if headers.filled(row)]
-    if body and max(map(headers.used_width, body)) <= len(header):
-        # Some programs end each row but the header with a separator.
-        header = header + [""] * (min(map(len, body)) - len(header))
+    header = _widened(header, body, may_have_row_names=is_all_quoted and first > at)
     lines = start.split(b"\n", sample.lines[first])
-    opening = head.split(b"\n")[sample.lines[at]].rstrip(b"\r").split(b"\t")
     # The known layouts have no quoting, unless a program has saved them again with it.
-    is_quoted = not layout or sample.separator != "\t" or all(b'"' in c for c in opening[:3])
+    is_quoted = not layout or sample.separator != "\t" or is_all_quoted
     dialect = Dialect(sample.separator, is_quoted, len(header))
     rest = lines[-1] if len(lines) > sample.lines[first] else b""
     batches = _batches(chain([rest], blocks), dialect, skipped + sample.lines[first] + 1)
@@ -99,6 +91,32 @@ def _utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
         yield from map(str.encode, codecs.iterdecode(blocks, encoding))
     except UnicodeError as error:
         raise TableError(f"this is not {encoding} text ({error}); check --encoding") from None
+
+
+def _start_and_rest(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """At least a sample's worth, and the blocks after it, with line ends that Polars reads."""
+    start = b""
+    while len(start) < SAMPLE_BYTES and (block := next(blocks, None)) is not None:
+        start += block
+    start = start.removeprefix(codecs.BOM_UTF8)
+    if start.count(b"\r", 0, SAMPLE_BYTES) > 1.5 * start.count(b"\n", 0, SAMPLE_BYTES):
+        # CR, which Excel for Mac can still save, or the CR CR LF of a script on Windows.
+        return _unix_lines(start), map(_unix_lines, blocks)
+    return start, blocks
+
+
+def _widened(
+    header: headers.Row, body: list[headers.Row], *, may_have_row_names: bool
+) -> headers.Row:
+    """The header, with an empty name for a column that the rows have and it lacks."""
+    if not body:
+        return header
+    if max(map(headers.used_width, body)) <= len(header):
+        # Some programs end each row but the header with a separator.
+        return header + [""] * (min(map(len, body)) - len(header))
+    if may_have_row_names and all(len(row) == len(header) + 1 for row in body):
+        return ["", *header]  # As R's write.table has it.
+    return header
 
 
 def _unix_lines(block: bytes) -> bytes:
@@ -137,7 +155,7 @@ def _sample(head: bytes, separator: str) -> Sample:
     lines = head.removesuffix(b"\n").split(b"\n", 2 * headers.SAMPLE_ROWS)[
         : 2 * headers.SAMPLE_ROWS
     ]
-    width = statistics.mode(line.count(separator.encode()) + 1 for line in lines)
+    [(width, _)] = Counter(line.count(separator.encode()) + 1 for line in lines).most_common(1)
     dialect = Dialect(separator, True, width)
     reader = _split(_cut(b"\n".join([*lines, b""]), dialect, is_last=True)[0], dialect)
     sample = Sample(separator, [], [0])
@@ -155,14 +173,16 @@ def _split(rows: bytes, dialect: Dialect) -> Iterator[tuple[headers.Row, int]]:
     return ((row, reader.line_num) for row in reader)
 
 
-def _batches(blocks: Iterator[bytes], dialect: Dialect, line: int) -> Iterator[pl.DataFrame]:
+def _batches(blocks: Iterator[bytes], dialect: Dialect, line: int) -> Iterator[Batch]:
     rest = b""
     is_first = True
     for block in blocks:
         rows, rest = _cut(rest + block, dialect, is_last=False)
         if rows:
-            yield _parse(rows, dialect, line)
-            line += int(np.count_nonzero(np.frombuffer(rows, np.uint8) == NEWLINE))
+            ends, lines = row_ends(rows, dialect.is_quoted)
+            batch = Unparsed(len(ends), partial(_parse, rows, dialect, line))
+            yield batch if _all_open_with_text(rows, ends, dialect) else batch.parse()
+            line += lines
             is_first = False
         if len(rest) > MAX_ROW_BYTES:
             raise TableError(
@@ -172,6 +192,14 @@ def _batches(blocks: Iterator[bytes], dialect: Dialect, line: int) -> Iterator[p
     if rest or is_first:
         rest = rest and rest.removesuffix(b"\n") + b"\n"
         yield _parse(_cut(rest, dialect, is_last=True)[0], dialect, line)
+
+
+def _all_open_with_text(rows: bytes, ends: np.ndarray, dialect: Dialect) -> bool:
+    """If so, none of the rows is empty."""
+    codes = np.frombuffer(rows, np.uint8)
+    starts = np.append(0, ends[:-1] + 1)
+    first = codes[starts + (codes[starts] == QUOTE)]
+    return bool(((first > SPACE) & (first != QUOTE) & (first != ord(dialect.separator))).all())
 
 
 def _cut(data: bytes, dialect: Dialect, *, is_last: bool) -> tuple[bytes, bytes]:

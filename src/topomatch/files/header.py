@@ -1,7 +1,6 @@
 """Find the header among a table's first rows, and recognise the layouts that have none."""
 
 import re
-import statistics
 import unicodedata
 from collections.abc import Sequence
 
@@ -70,8 +69,8 @@ def first_table_row(rows: list[Row], has_header: bool) -> int:
     used = [at for at, row in enumerate(rows) if filled(row)]
     if not has_header:  # A sparse first row of data must not pass for a title.
         return used[0]
-    usual_fill = statistics.median_high(filled(rows[at]) for at in used)
-    usual_width = statistics.median_high(used_width(rows[at]) for at in used)
+    usual_fill = sorted(filled(rows[at]) for at in used)[len(used) // 2]
+    usual_width = sorted(used_width(rows[at]) for at in used)[len(used) // 2]
     least_fill = max(usual_fill // 2 + 1, min(2, max(map(filled, rows))))
     for at in used:
         row = rows[at]

@@ -8,23 +8,32 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import polars as pl
 
 from topomatch.atomic import check_replaceable_folder, whole_folder
-from topomatch.files.base import STANDARD_STREAM, ReadOptions, StrPath, TableError
+from topomatch.files.base import STANDARD_STREAM, Batch, ReadOptions, StrPath, TableError, parsed
 from topomatch.files.cells import listed
 from topomatch.files.overlap import made_ahead
 from topomatch.files.parts import Part, find_parts, is_partitioned
 from topomatch.files.reader import Table, naming, open_table
-from topomatch.files.writer import FORMATS, WriteOptions, check_output, output_format, write_table
+from topomatch.files.text_output import Encoded, TextFormat
+from topomatch.files.writer import (
+    FORMATS,
+    WriteOptions,
+    check_output,
+    output_format,
+    text_format,
+    write_table,
+)
 
 Result = TypeVar("Result")
 # A task takes the tool (a model or a gazetteer) and the number of threads that it may use.
 Task = Callable[[Any, int | None], Result]
 # Takes a batch, the number of rows before it, the tool and the threads; gives the output's rows.
 Work = Callable[[pl.DataFrame, int, Any, int | None], pl.DataFrame]
+Rows = pl.DataFrame | Encoded
 Progress = Callable[[float | None, str], None]
 
 
@@ -44,12 +53,16 @@ class Job(Protocol):
 
 
 class Runner(Protocol):
+    # Remote tasks parse and encode their own text. Here, other threads do that meanwhile.
+    is_remote: ClassVar[bool]
+
     def results(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
         """Run the tasks, taking few ahead, and yield their results in order."""
 
 
 @dataclass(frozen=True)
 class InProcess:
+    is_remote: ClassVar[bool] = False
     tool: Any
     threads: int | None = None
 
@@ -148,7 +161,9 @@ def _to_file(
     fraction: float | None = None
     first: Table | None = None
 
-    def tasks() -> Generator[Task[pl.DataFrame], None, None]:
+    text = text_format(output, writing) if runner.is_remote else None
+
+    def tasks() -> Generator[Task[Rows], None, None]:
         nonlocal fraction, first
         schema = None
         for number, part in enumerate(parts):
@@ -157,13 +172,15 @@ def _to_file(
                 work = job.bind(table)
                 # In a folder of output, the keys stay in the path.
                 dropped = table.key_columns if is_one_part else []
-                for batch, rows_before, done in _slices(table, job.max_rows):
-                    schema = schema or batch.schema
+                for batch, rows_before, done in _slices(table, job.max_rows, runner.is_remote):
+                    with naming(table.name):
+                        schema = schema or parsed(batch).schema
                     fraction = None if done is None else (number + done) / len(parts)
-                    batch = _conformed(batch, schema, table, first)
-                    yield partial(_work_on, work, batch, rows_before, table.name, dropped)
+                    yield _Step(
+                        work, batch, rows_before, table.name, first.name, schema, dropped, text
+                    )
 
-    def counted(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    def counted(batches: Iterable[Rows]) -> Iterator[Rows]:
         nonlocal rows
         for batch in batches:
             rows += batch.height
@@ -181,46 +198,63 @@ def _to_file(
     return rows
 
 
-def _slices(table: Table, max_rows: int) -> Iterator[tuple[pl.DataFrame, int, float | None]]:
+def _slices(
+    table: Table, max_rows: int, may_be_unparsed: bool
+) -> Iterator[tuple[Batch, int, float | None]]:
     """Each with the rows before it, and the fraction of the table that is done after it."""
     before = 0.0
-    for batch in table.batches():
+    for batch in table.unparsed_batches():
         after = table.fraction_read()
         count = max(1, math.ceil(batch.height / max_rows))
-        for number in range(count):
-            start, end = (batch.height * each // count for each in (number, number + 1))
-            done = after and before + (after - before) * (number + 1) / count
-            yield batch[start:end], table.rows_before + start, done
+        if may_be_unparsed and count == 1:
+            yield batch, table.rows_before, after
+        else:
+            with naming(table.name):
+                frame = parsed(batch)
+            for number in range(count):
+                start, end = (batch.height * each // count for each in (number, number + 1))
+                done = after and before + (after - before) * (number + 1) / count
+                yield frame[start:end], table.rows_before + start, done
         before = after or 0
 
 
-def _work_on(
-    work: Work,
-    batch: pl.DataFrame,
-    rows_before: int,
-    file: str,
-    dropped: list[str],
-    tool: Any,
-    threads: int | None,
-) -> pl.DataFrame:
-    with naming(file):
-        result = work(batch, rows_before, tool, threads)
-    return result.drop(dropped) if dropped else result
+@dataclass(frozen=True)
+class _Step:
+    """The task for one batch on its way into one output file."""
 
+    work: Work
+    batch: Batch
+    rows_before: int
+    file: str
+    first_file: str
+    schema: pl.Schema  # That of the first file.
+    dropped: list[str]
+    text: TextFormat | None
 
-def _conformed(batch: pl.DataFrame, schema: pl.Schema, table: Table, first: Table) -> pl.DataFrame:
-    """A later part's batch with the first part's order and types of columns."""
-    if batch.schema == schema:
-        return batch
-    if set(batch.columns) != set(schema):
-        raise TableError(
-            f"{table.name} has the columns {listed(table.columns)},"
-            f" but {first.name} has {listed(first.columns)}"
-        )
-    for column in batch:
-        if column.dtype != schema[column.name] and column.null_count() < len(column):
+    def __call__(self, tool: Any, threads: int | None) -> Rows:
+        with naming(self.file):
+            batch = parsed(self.batch)
+        batch = self._conformed(batch)
+        with naming(self.file):
+            rows = self.work(batch, self.rows_before, tool, threads)
+        if self.dropped:
+            rows = pl.DataFrame({each.name: each for each in rows if each.name not in self.dropped})
+        return self.text.encode(rows) if self.text else rows
+
+    def _conformed(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """A later part's batch with the first part's order and types of columns."""
+        schema = self.schema
+        if batch.schema == schema:
+            return batch
+        if set(batch.columns) != set(schema):
             raise TableError(
-                f"column {column.name!r} is {column.dtype} in {table.name},"
-                f" but {schema[column.name]} in {first.name}; write a folder, not one file"
+                f"{self.file} has the columns {listed(batch.columns)},"
+                f" but {self.first_file} has {listed(schema.names())}"
             )
-    return pl.DataFrame([batch.get_column(name).cast(dtype) for name, dtype in schema.items()])
+        for column in batch:
+            if column.dtype != schema[column.name] and column.null_count() < len(column):
+                raise TableError(
+                    f"column {column.name!r} is {column.dtype} in {self.file}, but"
+                    f" {schema[column.name]} in {self.first_file}; write a folder, not one file"
+                )
+        return pl.DataFrame({name: batch.get_column(name).cast(to) for name, to in schema.items()})

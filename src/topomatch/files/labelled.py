@@ -53,6 +53,11 @@ def read_labelled_pairs(
             label = table.column(label or LABEL_COLUMN)
         except TableError as error:
             raise TableError(f"{error}; --label names the column of labels") from None
+        if label in name_columns:
+            raise TableError(
+                f"{table.name}: the column {label!r} cannot hold both names and labels;"
+                f" the columns are {cells.listed(table.columns)}"
+            )
         frame = table.read()
     with naming(table.name):
         a, b = (cells.names(frame[column]) for column in name_columns)

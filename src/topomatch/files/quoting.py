@@ -9,7 +9,8 @@ import re
 
 import numpy as np
 
-QUOTE, NEWLINE, RETURN = b'"\n\r'
+QUOTE, NEWLINE, RETURN, TAB, SPACE = b'"\n\r\t '
+MAX_NOTE_BYTES = 1 << 16  # A spreadsheet's cell holds no more.
 
 
 def whole_rows(data: bytes, separator: bytes, width: int, *, is_last: bool) -> tuple[bytes, bytes]:
@@ -21,9 +22,10 @@ def whole_rows(data: bytes, separator: bytes, width: int, *, is_last: bool) -> t
     rows, rest = data[:end], data[end:]
     if QUOTE not in rows:
         return rows, rest
-    if not _is_regular(rows, separator):
-        rows, undecided = _requote(rows, separator, width, is_last)
-        rest = undecided + rest
+    if _is_regular(rows, separator):
+        return rows, rest
+    rows, undecided = _requote(rows, separator, width, is_last)
+    rest = undecided + rest
     # A line break after an odd number of marks lies inside a cell.
     end = rows.rfind(b"\n") + 1
     marks = np.count_nonzero(np.frombuffer(rows, np.uint8, end) == QUOTE)
@@ -34,11 +36,25 @@ def whole_rows(data: bytes, separator: bytes, width: int, *, is_last: bool) -> t
     return rows[:end], rows[end:] + rest
 
 
+def row_ends(rows: bytes, is_quoted: bool) -> tuple[np.ndarray, int]:
+    """Where each of these regular rows has its line break, and the number of lines."""
+    codes = np.frombuffer(rows, np.uint8)
+    breaks = np.flatnonzero(codes == NEWLINE)
+    if is_quoted and QUOTE in rows:
+        return breaks[~_is_enclosed(breaks, np.flatnonzero(codes == QUOTE))], len(breaks)
+    return breaks, len(breaks)
+
+
+def _is_enclosed(positions: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    return np.searchsorted(marks, positions) % 2 == 1
+
+
 def _is_regular(rows: bytes, separator: bytes) -> bool:
-    if separator == b"\t":  # Marks that look paired may still be strays; see _joins_cells.
-        return False
     codes = np.frombuffer(rows, np.uint8)
     marks = np.flatnonzero(codes == QUOTE)
+    # Marks that look paired may still be strays; see _joins_cells.
+    if separator == b"\t" and _is_enclosed(np.flatnonzero(codes == TAB), marks).any():
+        return False
     is_edge = np.zeros(256, bool)
     is_edge[[QUOTE, NEWLINE, separator[0]]] = True
     # Before a mark at position 0, index -1 finds the final line break, which suits.
@@ -58,7 +74,7 @@ def _requote(rows: bytes, separator: bytes, width: int, is_last: bool) -> tuple[
         start = max(rows.rfind(separator, done, mark) + 1, rows.rfind(b"\n", done, mark) + 1, done)
         pieces.append(rows[done:start])
         cell = quoted_cell.match(rows, start)
-        if cell and separator == b"\t" and _joins_cells(rows, cell, width):
+        if cell and separator == b"\t" and _joins_cells(rows, cell, width, is_last):
             cell = None
         if cell and cell[3] is not None:
             pieces.append(b'"%b%b%b"' % cell.groups())
@@ -72,12 +88,18 @@ def _requote(rows: bytes, separator: bytes, width: int, is_last: bool) -> tuple[
     return b"".join([*pieces, rows[done:]]), b""
 
 
-def _joins_cells(rows: bytes, cell: re.Match[bytes], width: int) -> bool:
+def _joins_cells(rows: bytes, cell: re.Match[bytes], width: int, is_last: bool) -> bool:
     """Whether two marks in a tab-separated file are strays, for many such files have no quoting.
 
-    They are if they enclose a tab, and either a line break too or a line that needs that tab.
+    They are if they enclose a tab that their lines need in order to be full rows.
     """
     if b"\t" not in cell[2]:
         return False
-    line = rows.rfind(b"\n", 0, cell.start()) + 1, rows.find(b"\n", cell.end())
-    return b"\n" in cell[2] or rows.count(b"\t", *line) == width - 1
+    if cell[3] is None:  # Still open, so the rows to come decide.
+        return is_last or len(cell[2]) > MAX_NOTE_BYTES
+    start, end = rows.rfind(b"\n", 0, cell.start()) + 1, rows.find(b"\n", cell.end())
+    tabs = [line.count(b"\t") for line in rows[start:end].split(b"\n")]
+    if tabs[0] == tabs[-1] == width - 1:
+        return True
+    makes_full_row = sum(tabs) - cell[2].count(b"\t") == width - 1
+    return len(tabs) > 1 and (not makes_full_row or len(cell[2]) > MAX_NOTE_BYTES)

@@ -6,27 +6,31 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import chain, islice
 
 import polars as pl
 
 from topomatch.files.base import (
     STANDARD_STREAM,
+    Batch,
     Contents,
     ReadOptions,
     StrPath,
     TableError,
+    Unparsed,
     counted,
     log,
+    parsed,
 )
 from topomatch.files.cells import column_position, free_name
 from topomatch.files.delimited import read_delimited
-from topomatch.files.excel import read_excel
 from topomatch.files.parquet import read_parquet
 from topomatch.files.source import Source, open_source
 
 Keys = dict[str, str | None]
 DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error)
+PADDING_BATCHES = 4
 
 
 class Table:
@@ -54,19 +58,10 @@ class Table:
             self._header = [cell.strip() for cell in self._header]
             if not all(self._header):
                 self._drop_padding_columns()
-        self.key_columns = [key for key in keys if key not in self._header]
-        self._keys = [keys[key] for key in self.key_columns]
+        self._keys = {key: value for key, value in keys.items() if key not in self._header}
+        self.key_columns = list(self._keys)
         self._header = self._header + self.key_columns
-        self.columns: list[str] = []
-        for position, cell in enumerate(self._header):
-            # Pandas leaves its index column unnamed, and expects it back so.
-            given = cell or (f"column_{position + 1}" if position else "")
-            is_taken = given in self.columns or (given != cell and given in self._header)
-            self.columns.append(
-                free_name(given, self._header + self.columns) if is_taken else given
-            )
-            if cell and is_taken:
-                log.warning(f"{name}: a second column {cell!r} is now called {self.columns[-1]!r}")
+        self.columns = _unique_names(self._header, name)
 
     def column(self, name: str) -> str:
         """The column that a user means by `name`: its name in any case, or its position from 1."""
@@ -85,23 +80,26 @@ class Table:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows in order, a few megabytes at a time. There is always at least one batch."""
-        empty_rows = 0
+        for batch in self.unparsed_batches():
+            with naming(self.name):
+                frame = parsed(batch)
+            yield frame
+
+    def unparsed_batches(self) -> Iterator[Batch]:
+        """As `batches`, but text is left for the caller to parse where its rows can be counted."""
+        completed = partial(_completed, self.columns, self._keys)
         with naming(self.name):
-            for raw in self._batches:
-                batch = _without_empty_rows(raw) if self._contents.may_have_padding else raw
-                self._rows_read += raw.height
-                empty_rows += raw.height - batch.height
-                if self._keys:
-                    keys = [
-                        pl.repeat(key, batch.height, dtype=pl.String, eager=True)
-                        for key in self._keys
-                    ]
-                    batch = batch.hstack(
-                        [key.alias(self.key_columns[at]) for at, key in enumerate(keys)]
-                    )
-                batch.columns = self.columns
+            for batch in self._batches:
+                self._rows_read += batch.height
+                if isinstance(batch, Unparsed):
+                    batch = Unparsed(batch.height, partial(completed, batch))
+                elif self._contents.may_have_padding:
+                    batch = completed(_without_empty_rows(batch))
+                else:
+                    batch = completed(batch)
                 yield batch
                 self.rows_before += batch.height
+        empty_rows = self._rows_read - self.rows_before
         counts = {"title line": self._contents.title_lines, "empty row": empty_rows}
         if left_out := [counted(count, noun) for noun, count in counts.items() if count]:
             log.warning(f"{self.name}: left out {' and '.join(left_out)}")
@@ -117,16 +115,16 @@ class Table:
 
     def _drop_padding_columns(self) -> None:
         """Drop columns with no name and no values, if the file is short enough to tell."""
-        start = list(islice(self._batches, 3))
-        if len(start) < 3:
-            start = [pl.concat(start)]
+        start: list[Batch] = list(islice(self._batches, PADDING_BATCHES + 1))
+        if len(start) <= PADDING_BATCHES:
+            whole = pl.concat(map(parsed, start))
             kept = [
                 position
-                for position, column in enumerate(start[0])
+                for position, column in enumerate(whole)
                 if self._header[position] or not _is_blank(column).all()
             ]
             self._header = [self._header[position] for position in kept]
-            start = [start[0][:, kept]]
+            start = [whole[:, kept]]
         self._batches = chain(start, self._batches)
 
 
@@ -149,9 +147,12 @@ def open_table(
             source = open_source(path, stack)
             if source.format == "parquet":
                 contents = read_parquet(source.stream)
+            elif source.format == "excel":
+                from topomatch.files.excel import read_excel
+
+                contents = read_excel(source.stream, wanted, options)
             else:
-                read = read_excel if source.format == "excel" else read_delimited
-                contents = read(source.stream, wanted, options)
+                contents = read_delimited(source.stream, wanted, options)
             table = Table(name, source, contents, keys or {})
         yield table
 
@@ -175,6 +176,25 @@ def naming(file: str) -> Iterator[None]:
         raise TableError(f"{file}: the file is damaged or cut short ({error})") from None
 
 
+def _unique_names(header: list[str], file: str) -> list[str]:
+    names: list[str] = []
+    for position, cell in enumerate(header):
+        # Pandas leaves its index column unnamed, and expects it back so.
+        given = cell or (f"column_{position + 1}" if position else "")
+        is_taken = given in names or (given != cell and given in header)
+        names.append(free_name(given, header + names) if is_taken else given)
+        if cell and is_taken:
+            log.warning(f"{file}: a second column {cell!r} is now called {names[-1]!r}")
+    return names
+
+
+def _completed(columns: list[str], keys: Keys, batch: Batch) -> pl.DataFrame:
+    """With the constant columns added, and all of them named."""
+    frame = parsed(batch)
+    added = [pl.repeat(key, frame.height, dtype=pl.String, eager=True) for key in keys.values()]
+    return pl.DataFrame(dict(zip(columns, [*frame, *added], strict=True)))
+
+
 def _without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
     is_empty = None
     for column in batch:
@@ -190,5 +210,5 @@ def _is_blank(column: pl.Series) -> pl.Series:
     cells = column.alias("")
     # Only a cell that sorts below "!" starts with an ASCII space, and comparing is fast.
     if (cells < "!").any():
-        cells = cells.str.strip_chars_start()
+        cells = cells.str.strip_chars_start(" \t\r\n")
     return (cells.str.len_bytes() == 0).fill_null(True)

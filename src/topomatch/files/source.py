@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import sys
 import zipfile
 from contextlib import ExitStack
@@ -14,6 +15,18 @@ from topomatch.files.base import STANDARD_STREAM, StrPath, TableError
 
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+# Read as text, these would give nonsense or a misleading message about the encoding.
+OTHER_FORMATS = {
+    rb"SQLite format 3": "a GeoPackage or SQLite database; export the table as CSV",
+    rb"\x00\x00\x27\x0a": "a shapefile; export its attribute table as CSV",
+    rb"[\x03\x30\x83].[\x01-\x0c][\x01-\x1f]...\x00": "a dBASE table; export it as CSV",
+    rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:': "JSON; export the table as CSV",
+    rb"(\xef\xbb\xbf)?\s*<(\?xml|(?i:!doctype|html))": "XML or HTML; export the table as CSV",
+    rb"ARROW1": "an Arrow or Feather file; write the table as Parquet",
+    rb"(RD[AX]\d\n)?X\n\x00\x00\x00": "an R data file; write the table with write.csv",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "packed, but not by gzip or zip; unpack it",
+    rb"\x89TOPOMAT": "a topomatch model or index, not a table",
+}
 
 
 @dataclass
@@ -35,8 +48,10 @@ def open_source(path: StrPath, stack: ExitStack) -> Source:
     start = file.peek(4)
     if start.startswith(GZIP):
         unpacked = stack.enter_context(gzip.open(file))  # noqa: SIM115
+        _refuse_other_formats(unpacked.peek(1))
         return Source("text", cast(IO[bytes], unpacked), file, size)
     if not start.startswith((ZIP, PARQUET, OLD_EXCEL)):
+        _refuse_other_formats(start)
         return Source("text", file, file, size)
 
     # These formats keep their table of contents at the end.
@@ -50,6 +65,12 @@ def open_source(path: StrPath, stack: ExitStack) -> Source:
             return Source("text", stack.enter_context(member), file, size)
         stream.seek(0)
     return Source("excel", stream, file, size)
+
+
+def _refuse_other_formats(start: bytes) -> None:
+    for pattern, what in OTHER_FORMATS.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise TableError(f"this is {what}")
 
 
 def _table_member(archive: zipfile.ZipFile, stem: str) -> zipfile.ZipInfo:
