@@ -21,6 +21,11 @@ def folder(tmp_path, monkeypatch):
     Path("in.csv").write_bytes(HEADER + ROW * 20_000)
 
 
+def hear_ctrl_c():
+    """A shell starts background jobs with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def partial_files():
     return list(Path().glob(".*.partial"))
 
@@ -40,8 +45,7 @@ def test_stopped_halfway(stop, output, status):
         [*COMMAND, "score", "-", "-o", output],
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # A shell starts background jobs with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_ctrl_c,
     ) as process:
         # The input never ends, so the command is sure to be halfway.
         process.stdin.write(HEADER)
@@ -62,14 +66,64 @@ def write_labelled_pairs():
     Path("labelled.csv").write_text("name_a,name_b,label\n" + "".join(rows))
 
 
+SAVING = [
+    "train labelled.csv --features paper --learner svm --holdout 0 -o out.model",
+    "index labelled.csv --name-column name_a -o out.index",
+]
+# The command, but it stops itself after a write to the unfinished file, until it is let go on.
+PAUSING_COMMAND = """
+import os, signal, sys
+from topomatch.cli import program
+
+def pause(frame, event, function):
+    if event == "c_return" and function.__name__ == "write":
+        file = getattr(function, "__self__", None)
+        if str(getattr(file, "name", "")).endswith(".partial"):
+            sys.setprofile(None)
+            file.flush()
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+def watch(event, arguments):
+    if event == "open" and str(arguments[0]).endswith(".partial"):
+        sys.setprofile(pause)
+
+sys.addaudithook(watch)
+sys.exit(program())
+"""
+
+
+@pytest.mark.parametrize("arguments", SAVING)
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)]
+)
+def test_stopped_while_saving(arguments, stop, status):
+    write_labelled_pairs()
+    output = Path(arguments.split()[-1])
+    output.write_text("earlier")
+    before = set(Path().iterdir())
+    with subprocess.Popen(
+        [sys.executable, "-c", PAUSING_COMMAND, *arguments.split()],
+        stderr=subprocess.PIPE,
+        preexec_fn=hear_ctrl_c,
+    ) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        written = [path.stat().st_size for path in partial_files()]
+        process.send_signal(stop)
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(20) == status
+        assert b"Traceback" not in process.stderr.read()
+    assert len(written) == 1 and written[0] > 0
+    assert output.read_text() == "earlier"
+    assert stop == signal.SIGKILL or set(Path().iterdir()) == before
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
         "score in.csv -o out.csv",
         "score in.csv -o out.parquet",
         "score labelled.csv -o out.xlsx",
-        "train labelled.csv --features paper --learner svm --holdout 0 -o out.model",
-        "index labelled.csv --name-column name_a -o out.index",
+        *SAVING,
     ],
 )
 def test_a_full_disk(arguments):
