@@ -61,14 +61,18 @@ cdef inline Py_ssize_t stored_row(const View* view, Py_ssize_t row) noexcept nog
 
 
 cdef inline int locate_run(
-    const View* view, const Chunk* stored, int layout, npy_string_allocator* allocator,
-    Reader* reader, Py_ssize_t first, int start, int count, Span* spans,
+    const View* view, const Chunk* stored, int layout, bint is_plain,
+    npy_string_allocator* allocator, Reader* reader, Py_ssize_t first, int start, int count,
+    Span* spans,
 ) noexcept nogil:
     """Locates rows from `start` for as long as they lie in one chunk, and says where it stopped."""
     cdef Chunk chunk = stored[0]  # local copies can stay in registers
     cdef View local = view[0]
     cdef Py_ssize_t row
-    cdef int i, found
+    cdef Py_ssize_t i
+    cdef int found
+    if is_plain:  # as they are already, but now the compiler knows
+        local.taken, local.step, chunk.codes.item_size = NULL, 1, 0
     for i in range(start, count):
         row = stored_row(&local, first + i) - chunk.first_row
         if <size_t>row >= <size_t>chunk.rows:
@@ -77,7 +81,7 @@ cdef inline int locate_run(
         if found == NO_FAULT and spans[i].size > MAX_BYTES:
             found = TOO_LONG
         if found == NO_FAULT:
-            if layout != OBJECTS:
+            if layout == VIEWS or not is_plain:  # else the text is in order, or was just read
                 prefetch(spans[i].start)
         elif found == MISSING:
             spans[i] = Span(&reader.copy[0], 0, LATIN1, False)
@@ -94,21 +98,24 @@ cdef int locate_rows(
     Span* spans,
 ) noexcept nogil:
     cdef const Chunk* chunk
-    cdef int start, i = 0
+    cdef int start, layout, i = 0
+    cdef bint is_plain
     while i < count and not reader.fault:
         chunk = chunk_of(view, stored_row(view, first + i))
         start = i
-        # Naming the common layouts gets each a loop of its own from the compiler.
-        if chunk.layout == OBJECTS:
-            i = locate_run(view, chunk, OBJECTS, NULL, reader, first, i, count, spans)
-        elif chunk.layout == VIEWS:
-            i = locate_run(view, chunk, VIEWS, NULL, reader, first, i, count, spans)
-        elif chunk.layout == OFFSETS32:
-            i = locate_run(view, chunk, OFFSETS32, NULL, reader, first, i, count, spans)
-        elif chunk.layout == OFFSETS64:
-            i = locate_run(view, chunk, OFFSETS64, NULL, reader, first, i, count, spans)
+        layout = chunk.layout
+        is_plain = not view.taken and view.step == 1 and not chunk.codes.item_size
+        # Naming the common cases gets each a loop of its own from the compiler.
+        if layout == OBJECTS and is_plain:
+            i = locate_run(view, chunk, OBJECTS, True, NULL, reader, first, i, count, spans)
+        elif layout == VIEWS and is_plain:
+            i = locate_run(view, chunk, VIEWS, True, NULL, reader, first, i, count, spans)
+        elif layout == OFFSETS32 and is_plain:
+            i = locate_run(view, chunk, OFFSETS32, True, NULL, reader, first, i, count, spans)
+        elif layout == OFFSETS64 and is_plain:
+            i = locate_run(view, chunk, OFFSETS64, True, NULL, reader, first, i, count, spans)
         else:
-            i = locate_run(view, chunk, chunk.layout, allocator, reader, first, i, count, spans)
+            i = locate_run(view, chunk, layout, False, allocator, reader, first, i, count, spans)
         if i == start and not reader.fault:  # someone changed the rows given to `take`
             reader.fault, reader.fault_row = DAMAGED, first + i
     return i

@@ -134,7 +134,7 @@ cdef int begin(Task* task, a, b, stages) except -1:
 
 
 def run(a, b, stages, predictor, bint is_double, count_threads):
-    """Scores two Columns. `count_threads` is called only if there is work for several."""
+    """Scores two Columns. `count_threads` is from threads.thread_counter."""
     cdef Task task
     cdef int type_number = cnp.NPY_FLOAT64 if is_double else cnp.NPY_FLOAT32
     begin(&task, a, b, stages)

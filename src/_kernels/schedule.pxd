@@ -115,22 +115,25 @@ cdef inline Share* _empty_share(Schedule* task, Block** borrowed) except NULL:
 
 
 cdef inline int finish(Schedule* task, tuple columns, count_threads, Block** pool) except -1:
-    """Does every row. `count_threads` is called only if there is work for several."""
+    """Does every row. `count_threads` is called only if there is work for several; None is one."""
     cdef Share* shares[MAX_THREADS]
     cdef Block* borrowed = NULL
     cdef Py_ssize_t done
-    cdef double start
+    cdef double start, work_left
     cdef int i, threads = 1
     task.shares = shares
     try:
         # One step on this thread shows whether more threads would pay, and how many rows fit.
         shares[0] = _empty_share(task, &borrowed)
         start = _microseconds()
+        if count_threads is None:
+            task.deadline = start + SLICE_MICROSECONDS  # taking the GIL back can mean a long wait
         if not _run_slice(task, columns, 1):
             return 0
         done = task.next_row = shares[0].end_row = shares[0].next_row
         task.claim = BATCH
-        if (_microseconds() - start) * (task.rows - done) / done > WORTH_THREADS_MICROSECONDS:
+        work_left = (_microseconds() - start) * (task.rows - done) / done
+        if count_threads is not None and work_left > WORTH_THREADS_MICROSECONDS:
             threads = min(count_threads(), MAX_THREADS, (task.rows - 1) // done)
             task.claim = max(min(BATCH, (task.rows - done) // (4 * threads)), done)
         for i in range(1, threads):

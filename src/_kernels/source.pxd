@@ -20,7 +20,8 @@ ctypedef struct Reader:
     Py_ssize_t fault_row
     int missing_count
     uint16_t missing[BATCH]  # the places in the batch of missing names, which read as empty
-    char_t chars[STREAM_BYTES + SLACK]  # more than SIDE_CHARS and one name beyond
+    # The names, from last to first. It holds more than SIDE_CHARS and one name beyond.
+    char_t chars[STREAM_BYTES + SLACK]
     uint8_t copy[2 * HEADROOM + MAX_BYTES]
     uint8_t stream[64 + STREAM_BYTES + 64]
     uint8_t low[STREAM_BYTES]

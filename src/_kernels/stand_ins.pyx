@@ -1,10 +1,14 @@
 """The front of `topomatch.compat.process`, compiled so that a call of one pair stays quick."""
 
+cimport cython
 from cpython.object cimport PyObject_Call
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from source cimport Reader, Source
 from stage cimport Text
 
+from functools import partial
+
+from topomatch._kernels.cleaned import CleanedColumn
 from topomatch._kernels.columns import from_sequence
 from topomatch.columns import as_column
 
@@ -50,21 +54,22 @@ def map_texts(list values, function):
     return results
 
 
+@cython.final
 cdef class StandIn:
     """Works as `original`, which it calls for whatever the kernels do not take.
 
-    `process(values, column, processor)` gives the processed column. `run` is driver.run_one, or
-    for a matrix takes (a, b, plan, out, dtype) and may give None.
+    `process` and `mend` are as in compat/processors.py. `run` is driver.run_one, or for a matrix
+    takes (a, b, plan, out, dtype) and may give None.
     """
 
-    cdef object original, make_plan, process, run
+    cdef object original, make_plan, process, mend, run
     cdef dict scorers
     cdef bint is_matrix
     cdef dict __dict__
 
-    def __init__(self, original, scorers, make_plan, process, run, is_matrix):
+    def __init__(self, original, scorers, make_plan, process, mend, run, is_matrix):
         self.original, self.scorers, self.make_plan = original, scorers, make_plan
-        self.process, self.run, self.is_matrix = process, run, is_matrix
+        self.process, self.mend, self.run, self.is_matrix = process, mend, run, is_matrix
 
     def __reduce__(self):
         return self.__name__
@@ -129,9 +134,17 @@ cdef class StandIn:
         limit = plan.longest_mean[self.is_matrix]
         if has_long_names(a, limit) or has_long_names(b, limit):
             return None
-        if processor is not None:
-            a = self.process(queries, a, processor)
-            b = a if choices is queries else self.process(choices, b, processor)
+        if processor is None:
+            return self.score(a, b, plan, out, dtype)
+        a = self.process(queries, a, processor)
+        b = a if choices is queries else self.process(choices, b, processor)
+        scores = self.score(a, b, plan, out, dtype)
+        if scores is not None and type(a) is CleanedColumn and (a.has_skipped or b.has_skipped):
+            again = partial(self.score, plan=plan._replace(dtype=scores.dtype))
+            self.mend(scores, a, b, processor, again)
+        return scores
+
+    cpdef score(self, a, b, plan, out=None, dtype=None):
         if self.is_matrix:
             return self.run(a, b, plan, out, dtype)
         return self.run(a, b, plan.stage, plan.dtype, plan.missing, plan.count_threads)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from topomatch._kernels import driver
 from topomatch._kernels.metrics import MetricStage
 from topomatch.columns import Names, as_column
-from topomatch.threads import check_threads, resolve_threads
+from topomatch.threads import resolve_threads, thread_counter
 
 __all__ = ["Predictor", "Stage", "metric_stage", "predict", "resolve_threads", "run"]
 
@@ -79,18 +79,14 @@ def run(
     A row with a missing name is NaN. With a predictor, so is one where a name has no letter or
     digit. `dtype` is float64 or float32.
     """
-    if threads is not None:
-        check_threads(threads)
     a, b = as_column(a), as_column(b)
-    return driver.run(a, b, stages, predictor, is_double(dtype), lambda: resolve_threads(threads))
+    return driver.run(a, b, stages, predictor, is_double(dtype), thread_counter(threads))
 
 
 def run_metric(a: Names, b: Names, stage: Stage, threads: int | None) -> Any:
     """A stage of one column: a float for two names, or else a flat float64 array."""
-    if threads is not None:
-        check_threads(threads)
     a, b = as_column(a), as_column(b)
-    scores = driver.run_one(a, b, stage, _FLOAT64, math.nan, lambda: resolve_threads(threads))
+    scores = driver.run_one(a, b, stage, _FLOAT64, math.nan, thread_counter(threads))
     return scores.item() if a.is_scalar and b.is_scalar else scores
 
 
@@ -105,10 +101,9 @@ def is_double(dtype: DTypeLike) -> bool:
 
 def predict(matrix: ArrayLike, predictor: Predictor, threads: int | None = None) -> np.ndarray:
     """The predictor's score of each row of features, which are first rounded to float32."""
-    check_threads(threads)
     features = np.asarray(matrix)
     if features.ndim != 2:
         raise ValueError(f"expected a matrix with a row for each pair, not shape {features.shape}")
     if features.dtype not in (np.float32, np.float64) or not features.flags.aligned:
         features = features.astype(np.float32)
-    return driver.predict(features, predictor, lambda: resolve_threads(threads))
+    return driver.predict(features, predictor, thread_counter(threads))

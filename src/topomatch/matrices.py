@@ -12,6 +12,7 @@ from topomatch._kernels.forms import MEASURE_OF, FormStage
 from topomatch.columns import Column, Names, as_column
 from topomatch.model import Model, default_model
 from topomatch.pairwise import similarity
+from topomatch.threads import thread_counter
 
 _TILE_CELLS = 1 << 18
 _TILE_WIDTH = 1 << 9
@@ -35,9 +36,8 @@ def similarity_matrix(
     score_pairs = functools.partial(similarity, metric=metric, k=k, t=t, threads=threads)
     if metric not in MEASURE_OF or k is not None or t is not None:
         return _by_tiles(score_pairs, a, b, dtype)
-    engine.check_threads(threads)
     a, b, out = _prepare(a, b, dtype)
-    matrix.fill(out, a, b, _plain_form(metric), np.nan, lambda: engine.resolve_threads(threads))
+    matrix.fill(out, a, b, _plain_form(metric), np.nan, thread_counter(threads))
     return out
 
 

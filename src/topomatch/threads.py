@@ -4,6 +4,7 @@ import functools
 import math
 import operator
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
 from topomatch._kernels import cpu
@@ -65,3 +66,11 @@ def resolve_threads(threads: int | None = None) -> int:
     wanted = _default_threads() if threads is None or threads == -1 else int(threads)
     # Each thread has scratch memory of its own, so far more than can run would only waste it.
     return min(wanted, max(os.cpu_count() or 1, 8))
+
+
+def thread_counter(threads: int | None) -> Callable[[], int] | None:
+    """`resolve_threads`, put off until a kernel finds work for several; None for one thread."""
+    if threads is None:
+        return resolve_threads
+    check_threads(threads)
+    return None if threads == 1 else functools.partial(resolve_threads, threads)

@@ -185,6 +185,20 @@ def test_out(tmp_path):
     check("cdist", a, b, out=out, dtype=np.float32, **options)
 
 
+@pytest.mark.parametrize("convert", [list, pd.Series])
+@pytest.mark.parametrize("rows", [1, 30, 700])
+def test_names_that_a_processor_reads_in_context(rows, convert):
+    rng = random.Random(5)
+    a, b = (
+        convert([made_up.name(rng, rng.randrange(9), "abcdΣ -\u200c𐐀") for _ in range(count)])
+        for count in (rows, 700)
+    )
+    options = {"on_kernels": True, "scorer": OSA.distance, "processor": default_process}
+    check("cdist", a, b, workers=2, **options)
+    check("cdist", b, b, **options)
+    check("cpdist", b, convert(list(b)[::-1]), workers=2, **options)
+
+
 @pytest.mark.parametrize("processor", [default_process, default_process_with_marks])
 def test_processors_on_every_code_point(processor):
     every = "".join(map(chr, range(0x110000)))
@@ -192,9 +206,8 @@ def test_processors_on_every_code_point(processor):
     rng = random.Random(4)
     names += [made_up.name(rng, rng.randrange(6), "aΣİ -\u0301\u200c\u200d") for _ in range(3000)]
     cleaned = [processor(name) for name in names]
-    for _ in "learning", "from the table":
-        check("cpdist", names, cleaned, on_kernels=True, scorer=OSA.distance, processor=processor)
-        check("cpdist", names, [""] * len(names), scorer=OSA.distance, processor=processor)
+    for other in cleaned, [""] * len(names):
+        check("cpdist", names, other, on_kernels=True, scorer=OSA.distance, processor=processor)
     check(
         "cpdist", ["a", "İ" * 1000] * 5, ["a", "b"] * 5, scorer=Jaro.distance, processor=processor
     )

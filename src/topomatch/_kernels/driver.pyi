@@ -11,7 +11,7 @@ def run(
     stages: Sequence[Stage],
     predictor: Predictor | None,
     is_double: bool,
-    count_threads: Callable[[], int],
+    count_threads: Callable[[], int] | None,
 ) -> np.ndarray: ...
 def run_one(
     a: Column,
@@ -19,8 +19,8 @@ def run_one(
     stage: Stage,
     dtype: np.dtype,
     missing: float | None,
-    count_threads: Callable[[], int],
+    count_threads: Callable[[], int] | None,
 ) -> np.ndarray: ...
 def predict(
-    features: np.ndarray, predictor: Predictor, count_threads: Callable[[], int]
+    features: np.ndarray, predictor: Predictor, count_threads: Callable[[], int] | None
 ) -> np.ndarray: ...

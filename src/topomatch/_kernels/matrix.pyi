@@ -11,5 +11,5 @@ def fill(
     b: Column,
     form: FormStage,
     missing: float | None,
-    count_threads: Callable[[], int],
+    count_threads: Callable[[], int] | None,
 ) -> None: ...

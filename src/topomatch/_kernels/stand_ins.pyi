@@ -10,6 +10,7 @@ class StandIn:
         scorers: dict[Any, Any],
         make_plan: Callable[..., Any],
         process: Callable[..., Any],
+        mend: Callable[..., None],
         run: Callable[..., np.ndarray | None],
         is_matrix: bool,
     ) -> None: ...

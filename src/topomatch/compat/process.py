@@ -10,32 +10,16 @@ from typing import Any
 
 import numpy as np
 from rapidfuzz import process as _rapidfuzz
-from rapidfuzz import utils as _utils
 from rapidfuzz.process import *  # noqa: F403
 
 from topomatch._kernels import driver, matrix, stand_ins
-from topomatch._kernels.cleaned import CleanedColumn, Cleaner
 from topomatch.columns import Column, as_column
+from topomatch.compat import processors
 from topomatch.compat.scorers import SCORERS, Plan, is_supported, make_plan
 
 __all__ = list(vars(_rapidfuzz)["__all__"])
 
 _LONG_ROW = 500
-
-# RapidFuzz's own processors look at the neighbours of a capital sigma and of the two joiners only.
-_CLEANERS = {
-    getattr(_utils, name): Cleaner(getattr(_utils, name), "Σ\u200c\u200d")
-    for name in ("default_process", "default_process_with_marks")
-    if hasattr(getattr(_utils, name, None), "_RF_Preprocess")
-}
-
-
-def _process(values: Any, column: Column, processor: Callable[[Any], Any]) -> Any:
-    """The column of processed names; `column` is a view of `values`."""
-    if processor in _CLEANERS:
-        return CleanedColumn(column, _CLEANERS[processor])
-    processed = stand_ins.map_texts(values, processor) if type(values) is list else None
-    return as_column(processed or stand_ins.map_texts(column.to_list(), processor))
 
 
 def _matrix(a: Any, b: Any, plan: Plan, out: Any, dtype: Any) -> np.ndarray | None:
@@ -56,12 +40,16 @@ def _matrix(a: Any, b: Any, plan: Plan, out: Any, dtype: Any) -> np.ndarray | No
     return out
 
 
-def _stand_in(original: Any, run: Callable[..., Any]) -> Callable[..., np.ndarray]:
-    function = stand_ins.StandIn(original, SCORERS, make_plan, _process, run, run is _matrix)
+def _stand_in(
+    original: Any, mend: Callable[..., None], run: Callable[..., Any]
+) -> Callable[..., np.ndarray]:
+    function = stand_ins.StandIn(
+        original, SCORERS, make_plan, processors.process, mend, run, run is _matrix
+    )
     functools.update_wrapper(function, original, ("__name__", "__qualname__", "__doc__"), ())
     function.__module__ = __name__
     return function
 
 
-cdist = _stand_in(_rapidfuzz.cdist, _matrix)
-cpdist = _stand_in(_rapidfuzz.cpdist, driver.run_one)
+cdist = _stand_in(_rapidfuzz.cdist, processors.mend_matrix, _matrix)
+cpdist = _stand_in(_rapidfuzz.cpdist, processors.mend_pairs, driver.run_one)

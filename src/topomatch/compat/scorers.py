@@ -12,7 +12,8 @@ from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
 
 from topomatch._kernels.forms import KINDS, FormStage
 from topomatch.columns import MAX_NAME_LENGTH
-from topomatch.engine import metric_stage, resolve_threads
+from topomatch.engine import metric_stage
+from topomatch.threads import thread_counter
 
 # With this, every score fits the 32 bits through which the kernels round to an integer type.
 _LARGEST_MULTIPLIER = 2**20
@@ -40,7 +41,7 @@ class Plan(NamedTuple):
     stage: FormStage
     dtype: np.dtype
     missing: float | None  # the score of a missing name, or None where that is left to RapidFuzz
-    count_threads: Callable[[], int]
+    count_threads: Callable[[], int] | None
     longest_mean: tuple[int, int]  # past this mean length RapidFuzz is quicker: pairs, matrix
 
 
@@ -89,7 +90,7 @@ def make_plan(
         FormStage(metric, scorer.metric, scorer.kind, cutoff, beyond, multiplier),
         dtype,
         None if scorer.gives_integers or _HAS_OLD_EDGES else worst * multiplier,
-        functools.partial(resolve_threads, max(int(workers), -1) or 1),
+        thread_counter(max(int(workers), -1) or 1),
         _longest_mean(scorer, has_cutoff=cutoff is not None),
     )
 
