@@ -3,7 +3,8 @@
 from libc.stdint cimport int32_t, uint8_t
 from sliced cimport bit_set, set_with
 from stage cimport char_t
-from tokens cimport Name, append, join
+from token_order cimport join
+from tokens cimport Name, append
 
 cdef enum:
     MAX_PARTS = 5  # the fifth and later tokens count as one

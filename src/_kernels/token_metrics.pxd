@@ -5,9 +5,10 @@ from libc.stdint cimport int32_t
 from libc.string cimport memset
 from measures cimport JARO_WINKLER
 from stage cimport BATCH, BATCH_CHARS, NAME_TOKENS, SLACK, Text, char_t
+from token_order cimport join, sort_distinct
 from tokens cimport (
-    HAS_OTHER, HAS_WESTERN, MAX_EXPANSION, CharTable, Name, Tokens, join, name_at, same_text,
-    sort_distinct, split, text_of,
+    HAS_OTHER, HAS_WESTERN, MAX_EXPANSION, CharTable, Name, Tokens, name_at, same_text, split,
+    text_of,
 )
 
 cdef enum:
