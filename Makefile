@@ -37,9 +37,10 @@ fuzz: $(VENV)/.tools
 build_in = CFLAGS="$(2)" LDFLAGS="$(2)" $(BIN)/python setup.py -q build --build-base $(1) --build-lib $(1)/lib
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+RUNNABLE = $(shell $(BIN)/python -c "import topomatch; print(*topomatch.info()['instruction_sets'])")
 sanitize: $(VENV)/.tools
-	$(call build_in,build/sanitize,$(SANITIZERS))
-	set -e; for isa in $$($(BIN)/python -c "import topomatch; print(*topomatch.info()['instruction_sets'])"); do \
+	TOPOMATCH_BUILD="$(RUNNABLE)" $(call build_in,build/sanitize,$(SANITIZERS))
+	set -e; for isa in $(RUNNABLE); do \
 	  TOPOMATCH_ISA=$$isa PYTHONPATH=$(CURDIR)/build/sanitize/lib PYTHONMALLOC=malloc \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \

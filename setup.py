@@ -43,7 +43,7 @@ def instruction_sets() -> dict[str, list[str]]:
     is_x86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
     builds = {"baseline": [], **(X86_FLAGS if is_x86 else {})}
     wanted = os.environ.get("TOPOMATCH_BUILD")
-    return {name: builds[name] for name in wanted.split(",")} if wanted else builds
+    return {name: builds[name] for name in wanted.replace(",", " ").split()} if wanted else builds
 
 
 def own_source(generated: Path, folder: str) -> Path:
