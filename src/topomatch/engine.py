@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -37,7 +37,7 @@ DAS_T = 0.202
 _FLOAT64 = np.dtype(np.float64)
 
 
-class Stage(Protocol):
+class Stage(Hashable, Protocol):
     def capsule(self) -> object:
         """A pointer to the `Stage` struct of stage.pxd, good while this object lives."""
 

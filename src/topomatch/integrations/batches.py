@@ -22,7 +22,7 @@ def _team_leader() -> ThreadPoolExecutor:
 def score_batch(scorer: Scorer, a: Names, b: Names, rows: int, threads: int | None) -> np.ndarray:
     """With `threads` None, a team of threads is never started from each of the engine's own."""
     try:
-        if threads is not None or threading.current_thread() is threading.main_thread():
+        if threads is not None or threading.get_ident() == threading.main_thread().ident:
             return scorer(a, b, threads=threads)
         if rows < _LARGE_BATCH:
             return scorer(a, b, threads=1)

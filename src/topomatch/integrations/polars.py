@@ -49,8 +49,9 @@ def _score_series(
     scorer: Scorer, threads: int | None, sides: Sequence[pl.Series], **_: object
 ) -> pl.Series:
     a, b = sides
-    rows = len(a) if len(b) == 1 else len(b)
-    # A literal arrives as one row, however many the other side has.
-    names = [side.item() if len(side) == 1 != rows else side for side in sides]
-    scores = score_batch(scorer, names[0], names[1], rows, threads)
+    rows = a.len()
+    if rows != b.len():  # a literal arrives as one row, however many the other side has
+        rows = b.len() if rows == 1 else rows
+        a, b = (side.item() if side.len() == 1 else side for side in sides)
+    scores = score_batch(scorer, a, b, rows, threads)
     return pl.Series(scores, nan_to_null=True)
