@@ -2,22 +2,23 @@
 
     python bench/sweep.py [--sizes 1 100] [--work score] [--interfaces list DuckDB]
 
-The peer computes Jaro-Winkler whatever we compute, as none has our features or model.
-TOPOMATCH_ISA chooses the build.
+The peer computes the same metric where it has it. Otherwise it computes Jaro-Winkler alone, or in
+Polars bigram Dice for a gram metric. TOPOMATCH_ISA chooses the build. All sizes take half an hour.
 """
 
 import argparse
+import itertools
 import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-import polars_ds
-from peers import RAPIDFUZZ, Inputs, peer_call
+from peers import PEERS, POLARS_DS, RAPIDFUZZ, Inputs, peer_call
 from rapidfuzz import process
 
 import topomatch as tm
@@ -31,20 +32,21 @@ NAMES = {
     "CJK": pl.col("name").str.contains(r"^[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]+$"),
     "long": pl.col("name").str.contains(r"\S+ \S+ \S+") & (pl.col("name").str.len_chars() > 24),
 }
-WORK = {
-    "jaro_winkler": tm.metrics.jaro_winkler,
-    "das": tm.metrics.das,
-    "features": tm.features,
-    "score": tm.score,
-}
+WORK = {name: getattr(tm.metrics, name) for name in tm.METRICS}
+WORK |= {"features": tm.features, "score": tm.score}
+# One for each family of kernels.
+USUAL_WORK = ["damerau_levenshtein", "jaro_winkler", "dice_bigrams", "das", "features", "score"]
 SIZES = [1, 100, 10_000, 5_000_000]
-MOST_SCALAR_CALLS = 10_000
 POLARS_DS_SCRIPT = """
 import sys, polars as pl, polars_ds
 pairs = pl.scan_csv(sys.argv[1], infer_schema=False)
-pairs.with_columns(score=polars_ds.str_jw("a", "b")).sink_csv(sys.argv[2])
+pairs.with_columns(score=getattr(polars_ds, sys.argv[3])("a", "b")).sink_csv(sys.argv[2])
 """
-cpdist = partial(process.cpdist, scorer=RAPIDFUZZ["jaro_winkler"])
+
+
+def peer_metric(work, offered):
+    metric = "dice_bigrams" if work.endswith("grams") else work
+    return metric if metric in offered else "jaro_winkler"
 
 
 def draw(names, count):
@@ -55,46 +57,78 @@ def draw(names, count):
     return Inputs(pl.DataFrame({"a": names.gather(rows), "b": names.gather(others)}))
 
 
-# Each interface gives our call and the peers' calls, or None if it does not offer the work.
+# Each interface takes the pairs, and gives a function from the work to our call and the peers'.
+# A peer's call has a name, so that it is timed once however much work it stands beside.
 
 
-def scalar(work, inputs):
-    if inputs.frame.height > MOST_SCALAR_CALLS:
-        return None
+def scalar(inputs):
     a, b = inputs.lists
-    return lambda: list(map(WORK[work], a, b)), [lambda: list(map(RAPIDFUZZ["jaro_winkler"], a, b))]
+
+    def each_pair(function):
+        return lambda: deque(map(function, a, b), maxlen=0)
+
+    def calls(work):
+        metric = peer_metric(work, RAPIDFUZZ)
+        return each_pair(WORK[work]), {metric: each_pair(RAPIDFUZZ[metric])}
+
+    return calls
 
 
-def converted(convert, work, inputs):
+def converted(convert, inputs):
     a, b = (convert(inputs.frame[side]) for side in "ab")
     workers = -1 if len(a) > 1000 else 1  # RapidFuzz's threads cost more than they save below this
-    return partial(WORK[work], a, b), [partial(cpdist, a, b, workers=workers)]
+
+    def calls(work):
+        metric = peer_metric(work, RAPIDFUZZ)
+        peer = partial(process.cpdist, a, b, scorer=RAPIDFUZZ[metric], workers=workers)
+        return partial(WORK[work], a, b), {metric: peer}
+
+    return calls
 
 
-def arrow(work, inputs):
-    expression = polars_ds.str_jw("a", "b", parallel=True)
+def arrow(inputs):
     table = inputs.frame.to_arrow()
-    return partial(WORK[work], *inputs.arrow), [lambda: pl.from_arrow(table).select(expression)]
+
+    def calls(work):
+        metric = peer_metric(work, POLARS_DS)
+        expression = POLARS_DS[metric]("a", "b", parallel=True)
+        peers = {metric: lambda: pl.from_arrow(table).select(expression)}
+        return partial(WORK[work], *inputs.arrow), peers
+
+    return calls
 
 
-def polars(work, inputs):
-    peers = [peer_call(peer, "jaro_winkler", inputs) for peer in ("polars-ds", "polars-strsim")]
-    if work == "features":
-        return partial(tm.features, *inputs.frame), peers
-    ours = in_polars.score("a", "b") if work == "score" else in_polars.similarity("a", "b", work)
-    return lambda: inputs.frame.select(ours).to_series().to_numpy(), peers
+def polars(inputs):
+    def calls(work):
+        metric = peer_metric(work, POLARS_DS)
+        peers = {
+            (peer, metric): peer_call(peer, metric, inputs)
+            for peer in ("polars-ds", "polars-strsim")
+            if metric in PEERS[peer]
+        }
+        if work == "features":
+            return partial(tm.features, *inputs.frame), peers
+        ours = in_polars.score if work == "score" else partial(in_polars.similarity, metric=work)
+        expression = ours("a", "b")
+        return lambda: inputs.frame.select(expression).to_series().to_numpy(), peers
+
+    return calls
 
 
-def duckdb(work, inputs):
-    if work == "features":
-        return None
-    database, query = in_duckdb.register(inputs.database), f"SELECT tm_{work}(a, b) FROM pairs"
-    return lambda: database.sql(query).fetchnumpy(), [peer_call("DuckDB", "jaro_winkler", inputs)]
+def duckdb(inputs):
+    database = in_duckdb.register(inputs.database)
+
+    def calls(work):
+        metric = peer_metric(work, PEERS["DuckDB"])
+        names = tm.PAPER_METRICS if work == "features" else [work]
+        query = f"SELECT {', '.join(f'tm_{name}(a, b)' for name in names)} FROM pairs"
+        peers = {metric: peer_call("DuckDB", metric, inputs)}
+        return lambda: database.sql(query).fetchnumpy(), peers
+
+    return calls
 
 
-def command(work, inputs):
-    if work != "score":
-        return None
+def command(inputs):
     folder = tempfile.TemporaryDirectory()
     source, target = Path(folder.name, "in.csv"), Path(folder.name, "out.csv")
     inputs.frame.write_csv(source)
@@ -102,8 +136,15 @@ def command(work, inputs):
     def python(*arguments):
         subprocess.run([sys.executable, *arguments], cwd=folder.name, check=True)
 
-    ours = partial(python, "-m", "topomatch", "score", source, "-c", "a", "b", "-o", target)
-    return ours, [partial(python, "-c", POLARS_DS_SCRIPT, source, target)]
+    def calls(work):
+        # The command always runs the model; metrics are added to that.
+        added = [] if work == "score" else ["--metrics", "paper" if work == "features" else work]
+        ours = ["-m", "topomatch", "score", source, "-c", "a", "b", "-o", target, *added]
+        function = POLARS_DS[peer_metric(work, POLARS_DS)].__name__
+        peer = partial(python, "-c", POLARS_DS_SCRIPT, source, target, function)
+        return partial(python, *ours), {function: peer}
+
+    return calls
 
 
 INTERFACES = {
@@ -130,33 +171,38 @@ def best_seconds(call):
     return min(times)
 
 
+def measure(args):
+    """Rows of work, interface, pairs, names, our seconds and the quickest peer's."""
+    cities = world_cities()
+    for size, kind in itertools.product(args.sizes, args.names):
+        inputs = draw(cities.filter(NAMES[kind])["name"], size)
+        for interface in args.interfaces:
+            calls, seconds = INTERFACES[interface](inputs), {}
+            for work in args.work:
+                ours, peers = calls(work)
+                seconds |= {name: best_seconds(peers[name]) for name in peers.keys() - seconds}
+                row = work, interface, size, kind, best_seconds(ours), min(map(seconds.get, peers))
+                print(*row, file=sys.stderr)
+                yield row
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
-    parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
+    parser.add_argument("--work", nargs="+", choices=WORK, default=USUAL_WORK)
     parser.add_argument("--names", nargs="+", choices=NAMES, default=list(NAMES))
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
-    args = parser.parse_args()
-    cities, rows = world_cities(), []
-    for kind in args.names:
-        for size in args.sizes:
-            inputs = draw(cities.filter(NAMES[kind])["name"], size)
-            for interface in args.interfaces:
-                peer = None
-                for work in args.work:
-                    if calls := INTERFACES[interface](work, inputs):
-                        peer = peer or min(map(best_seconds, calls[1]))
-                        ours = best_seconds(calls[0])
-                        rows.append((work, interface, size, kind, ours * 1e6, peer * 1e6))
+    rows = list(measure(parser.parse_args()))
     times = pl.DataFrame(
         rows, ["work", "interface", "pairs", "names", "ours", "peer"], orient="row"
     )
-    ratios = times.with_columns(ratio=(pl.col("peer") / pl.col("ours")).round_sig_figs(2))
-    ratios = ratios.with_columns(pl.col("ours", "peer").mean().over("work", "interface", "pairs"))
-    print(f"{tm.info()}\nMean microseconds a call, then the peer's time over ours for each kind")
+    ratio = (pl.col("peer") / pl.col("ours")).round_sig_figs(2)
+    ranges = times.group_by("work", "interface", "pairs", maintain_order=True).agg(
+        ratio=pl.format("{}–{}", ratio.min(), ratio.max())
+    )
+    print(f"{tm.info()}\nThe peer's time over ours: the lowest and highest over the kinds of name")
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_formatting="MARKDOWN", tbl_width_chars=200):
-        table = ratios.pivot("names", values="ratio").sort("work", "interface", "pairs")
-        print(table.with_columns(pl.col("ours", "peer").round(1)))
+        print(ranges.pivot("pairs", values="ratio").sort("work", maintain_order=True))
 
 
 if __name__ == "__main__":
