@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import io
 import logging
-import os
 import pickle
 import shutil
 import tempfile
@@ -21,6 +20,7 @@ import numpy as np
 
 import topomatch
 from topomatch.extras import require
+from topomatch.polars_setup import prepare_polars
 
 if TYPE_CHECKING:
     import distributed
@@ -224,7 +224,7 @@ class _Shipment(distributed.WorkerPlugin):
             self.content = Path(folder, "tool").read_bytes()
 
     def setup(self, worker: distributed.Worker) -> None:
-        os.environ.setdefault("POLARS_MAX_THREADS", str(worker.state.nthreads))
+        prepare_polars(worker.state.nthreads)
         self.folder = tempfile.mkdtemp(prefix="topomatch-", dir=worker.local_directory)
         Path(self.folder, "tool").write_bytes(self.content)
         self.content = b""

@@ -7,12 +7,10 @@ import numpy as np
 import polars as pl
 
 import topomatch
+from topomatch.files.header import PAIR_COLUMNS
 from topomatch.scripts import main_script
 
-COLUMNS = (
-    *("name_a", "name_b", "label", "id_a", "id_b"),
-    *("script_a", "script_b", "country_a", "country_b"),
-)
+COLUMNS = tuple(PAIR_COLUMNS)
 NEGATIVES = ("neighbours", "similar")
 SHORTEST_NAME = 3
 DISSIMILAR_KEPT = 0.25  # of the non-matches that share no n-gram

@@ -1,9 +1,13 @@
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import topomatch as tm
@@ -103,6 +107,16 @@ def test_errors(command, arguments, status, message):
     assert [path.read_text() for path in Path().iterdir()] == [content]
 
 
+def test_geoarrow_columns_stay_so(tmp_path):
+    kind = {b"ARROW:extension:name": b"geoarrow.wkb", b"ARROW:extension:metadata": b"{}"}
+    fields = [("name_a", pa.string()), ("name_b", pa.string())]
+    schema = pa.schema([*fields, pa.field("shape", pa.binary(), metadata=kind)])
+    pq.write_table(pa.table([["Oslo"], ["Moss"], [b"\x01"]], schema=schema), tmp_path / "in.pq")
+    arguments = [sys.executable, "-m", "topomatch", "score", "in.pq", "-o", "out.pq"]
+    assert subprocess.run(arguments, cwd=tmp_path, capture_output=True).stderr == b""
+    assert pq.read_schema(tmp_path / "out.pq").field("shape").metadata == kind
+
+
 @pytest.fixture
 def parts(command):
     for name, town in [("k=NA/p.10", "Moss"), ("k=NA/p.2", "Oslo"), ("k=a%20b/p.1", "Ås")]:
@@ -110,6 +124,7 @@ def parts(command):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"name_a,name_b\n{town},Oslo\n", encoding="utf-8")
     Path("in/_SUCCESS").touch()
+    Path("in/~$open.xlsx").touch()
 
 
 @pytest.mark.parametrize("source", ["in", "in/*/p.*.csv"])

@@ -17,6 +17,7 @@ from types import FrameType
 
 from topomatch._version import __version__
 from topomatch.extras import MissingExtraError
+from topomatch.polars_setup import prepare_polars
 
 COMMANDS = {
     "score": "add a match probability to each pair of names in a table",
@@ -38,8 +39,7 @@ def program() -> int:
     """`main`, with settings that suit only a process of its own."""
     # Collections during the imports and at exit find nothing, and take much of a short run.
     gc.set_threshold(200_000)
-    # Polars 1 would otherwise warn of types such as GeoArrow's, and drop them from Parquet.
-    os.environ.setdefault("POLARS_UNKNOWN_EXTENSION_TYPE_BEHAVIOR", "load_as_extension")
+    prepare_polars()
     status = main()
     gc.freeze()
     return status

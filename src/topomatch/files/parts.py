@@ -34,7 +34,8 @@ def find_parts(source: StrPath) -> list[Part]:
     while not root.is_dir():
         root = root.parent
     pattern = "**" if root == Path(source) else str(Path(source).relative_to(root))
-    # Spark and Dask leave bookkeeping such as _SUCCESS and _metadata among the parts.
+    # Spark and Dask leave bookkeeping such as _SUCCESS and _metadata among the parts, and
+    # Excel a ~$ file beside a workbook that is open.
     paths = [
         path
         for path in map(Path, glob.glob(pattern, root_dir=root, recursive=True))
@@ -49,7 +50,7 @@ def find_parts(source: StrPath) -> list[Part]:
 
 
 def _is_bookkeeping(name: str) -> bool:
-    return name.startswith("_") and "=" not in name
+    return (name.startswith("_") and "=" not in name) or name.startswith("~$")
 
 
 def _is_table(path: Path) -> bool:
