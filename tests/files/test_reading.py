@@ -121,6 +121,7 @@ def test_other_encodings_need_the_option(read, encoding):
         (gzip.compress(CLEAN.encode())[:-12], {}, "cut short"),
         (zipped({"a.csv": CLEAN})[:-12], {}, "cut short"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "a.csv, b.csv"),
+        (zipped({"a.csv": CLEAN}).replace(b"\x14\0\0\0\0\0", b"\x14\0\0\0\x09\0"), {}, "unzip it"),
         (zipped({"xl/workbook.xml": "<"}), {}, "workbook"),
         (b"PAR1 and no more", {}, "Parquet"),
         ('{\n"type": "FeatureCollection",\n"features": []}', {}, "this is JSON"),
@@ -298,6 +299,18 @@ def test_a_workbooks_dates_and_times(read):
     noon, midnight = datetime.datetime(2020, 1, 2, 12), datetime.datetime(2020, 1, 3)
     frame = read(workbook(data=[["a", "b"], [noon, 1], [None, 2], [midnight, 3]]), ["a"])
     assert frame["a"].to_list() == [noon, None, midnight]
+
+
+@pytest.mark.parametrize(("is_1904", "days"), [(False, -20_000), (True, -21_462)])
+def test_dates_before_1900_as_libreoffice_stores_them(read, is_1904, days):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"date_1904": is_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(2, 1, ["a", "b", "c"])
+        sheet.write_row(3, 1, [days, days + 0.5], book.add_format({"num_format": "yyyy-mm-dd"}))
+        sheet.write(3, 3, 0, book.add_format({"num_format": "hh:mm"}))
+    noon = datetime.datetime(1845, 3, 28, 12)
+    assert read(buffer.getvalue(), ["a"]).rows() == [(noon.date(), noon, datetime.time())]
 
 
 def test_a_workbooks_errors_are_kept(read):

@@ -81,6 +81,12 @@ def test_parquet_types_become_text_in_csv(tmp_path):
         files.write_table(pl.DataFrame({"list": [[b"a"]]}), tmp_path / "out.csv")
 
 
+def test_a_time_has_no_needless_zeros(tmp_path):
+    times = [datetime.time(3, 30), datetime.time(3, 30, 0, 250_000)]
+    files.write_table(pl.DataFrame({"at": times}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "at\n03:30:00\n03:30:00.250\n"
+
+
 def test_extension_types_in_csv(tmp_path):
     shapes = pl.Series("shape", [b"\x01"]).ext.to(pl.Extension("geoarrow.wkb", pl.Binary))
     files.write_table(shapes.to_frame(), tmp_path / "out.csv")

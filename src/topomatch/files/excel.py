@@ -9,6 +9,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from topomatch.files import header as headers
 from topomatch.files.base import Contents, ReadOptions, TableError, first_line, log
+from topomatch.files.old_dates import restore_old_dates
 
 DTYPES: dict[frozenset[type], Any] = {
     frozenset([str]): pl.String,
@@ -28,14 +29,16 @@ MAX_EXACT_FLOAT = 2**53
 def read_excel(stream: IO[bytes], wanted: Sequence[str], options: ReadOptions) -> Contents:
     try:
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), wanted, options.sheet)
-    except CalamineError as error:
+        rows = _rows(sheet)
+        restore_old_dates(rows, stream, sheet.name)
+    except (CalamineError, OverflowError) as error:
         raise TableError(f"cannot read this workbook: {first_line(error)}") from None
     top = _first_rows(sheet)
     at = headers.row_naming(top, wanted) if options.has_header else None
     if at is None:
         at = headers.first_table_row(top, options.has_header)
     header, first, layout = headers.header_and_start(top, at, wanted, options.has_header)
-    rows = _rows(sheet)[first:]
+    del rows[:first]
     frame = pl.DataFrame(
         {str(each): _column([row[each] for row in rows]) for each in range(len(header))}
     )

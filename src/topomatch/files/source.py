@@ -15,6 +15,8 @@ from topomatch.files.base import STANDARD_STREAM, StrPath, TableError
 
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+# Windows packs large files with another, Deflate64.
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 # Read as text, these would give nonsense or a misleading message about the encoding.
 OTHER_FORMATS = {
     rb"SQLite format 3": "a GeoPackage or SQLite database; export the table as CSV",
@@ -59,7 +61,10 @@ def open_source(path: StrPath, stack: ExitStack) -> Source:
     if start.startswith(PARQUET):
         return Source("parquet", stream, file, size)
     if start.startswith(ZIP):
-        archive = stack.enter_context(zipfile.ZipFile(stream))
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+        except (UnicodeDecodeError, NotImplementedError) as error:
+            raise zipfile.BadZipFile(error) from None
         if WORKBOOK_MEMBERS.isdisjoint(archive.namelist()):
             member = archive.open(_table_member(archive, Path(path).stem))
             return Source("text", stack.enter_context(member), file, size)
@@ -88,4 +93,6 @@ def _table_member(archive: zipfile.ZipFile, stem: str) -> zipfile.ZipInfo:
         raise TableError(f"the archive does not hold exactly one text table; unzip it ({held})")
     if chosen[0].flag_bits & 1:
         raise TableError("the archive has a password; unzip it")
+    if chosen[0].compress_type not in ZIP_METHODS:
+        raise TableError("the archive is packed in a way that cannot be read here; unzip it")
     return chosen[0]

@@ -51,6 +51,7 @@ class TextFormat:
             buffer,
             include_header=False,
             separator=self.separator,
+            time_format="%H:%M:%S%.f",
             quote_style="never" if self.is_bare else "necessary",
             compression="gzip" if self.is_gzip else "uncompressed",
             compression_level=GZIP_LEVEL if self.is_gzip else None,
