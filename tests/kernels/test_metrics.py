@@ -51,19 +51,43 @@ def test_permuted_jaro_winkler_on_short_names():
     assert_as_reference(*made_up.pairs(3, 600, range(9)), "permuted_jaro_winkler")
 
 
-@pytest.mark.parametrize(("count", "longest_token"), [(400, 4), (150, 11), (30, 40), (12, 90)])
-def test_permuted_jaro_winkler_is_the_best_of_every_order(count, longest_token):
+def assert_best_of_every_order(a, b):
+    expected = [
+        process.cdist(
+            reference.token_orders(x.split()),
+            reference.token_orders(y.split()),
+            scorer=JaroWinkler.similarity,
+            dtype=float,
+        ).max()
+        for x, y in zip(a, b, strict=True)
+    ]
+    np.testing.assert_allclose(by_every_route(a, b, "permuted_jaro_winkler"), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("count", "longest_token"), [(400, 4), (150, 11), (30, 40)])
+def test_permuted_jaro_winkler_on_many_tokens(count, longest_token):
     rng = random.Random(4)
-    a, b, expected = [], [], []
+    a, b = [], []
     for _ in range(count):
         letters = rng.choice(["ab", "abcde", "aeinghuxyz", "abcdefghijklmnopqrst", "ab𠮷"])
         words = [made_up.name(rng, rng.randint(1, longest_token), letters) for _ in range(12)]
-        x, y = rng.choices(words, k=rng.randint(3, 7)), rng.choices(words, k=rng.randint(1, 6))
-        orders = reference.token_orders(x), reference.token_orders(y)
-        expected.append(process.cdist(*orders, scorer=JaroWinkler.similarity, dtype=float).max())
-        a.append(" ".join(x))
-        b.append(" ".join(y))
-    np.testing.assert_allclose(by_every_route(a, b, "permuted_jaro_winkler"), expected, atol=1e-12)
+        a.append(" ".join(rng.choices(words, k=rng.randint(3, 7))))
+        b.append(" ".join(rng.choices(words, k=rng.randint(1, 6))))
+    assert_best_of_every_order(a, b)
+
+
+@pytest.mark.parametrize("letters", ["a", "ab", "abcdefghijklmnop"])
+def test_permuted_jaro_winkler_where_counts_and_tables_fill_up(letters):
+    rng = random.Random(6)
+
+    def name(length, tokens):
+        chars = rng.choices(letters, k=length)
+        for space in rng.sample(range(1, length - 1, 2), tokens - 1):
+            chars[space] = " "
+        return "".join(chars)
+
+    lengths = [15, 16, 17, 31, 32, 33, 63, 64, 65, 253, 254, 255, 256]
+    assert_best_of_every_order([name(n, 5) for n in lengths], [name(n, 3) for n in lengths])
 
 
 @pytest.mark.parametrize(
