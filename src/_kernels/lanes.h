@@ -74,9 +74,8 @@ PRIMITIVE int lanes_any(lanes x) {
 
 VECTOR(strip, uint16_t, 32);
 
-PRIMITIVE strip strip_of(uint16_t x) { return (strip){0} + x; }
-
 #if defined(__AVX2__)
+PRIMITIVE strip strip_of(uint16_t x) { return (strip){0} + x; }
 PRIMITIVE strip strip_equal(strip x, strip y) { return (strip)(x == y); }
 PRIMITIVE strip strip_max(strip x, strip y) { return (strip)_mm256_max_epi16((__m256i)x, (__m256i)y); }
 PRIMITIVE strip strip_after(strip before, strip x) {
@@ -94,36 +93,68 @@ PRIMITIVE strip strip_running_max(strip x) {
 VECTOR(half_strip, int16_t, 16);
 typedef union { strip whole; half_strip half[2]; } strip_halves;
 
+/* In halves, as GCC 12 for Arm crashes on a loop that spreads x over a whole strip. */
+PRIMITIVE strip strip_of(uint16_t x) {
+    strip_halves a;
+    a.half[0] = a.half[1] = (half_strip){0} + (int16_t)x;
+    return a.whole;
+}
 PRIMITIVE strip strip_equal(strip x, strip y) {
     strip_halves a = {x}, b = {y};
     for (int h = 0; h < 2; h++) a.half[h] = a.half[h] == b.half[h];
     return a.whole;
 }
+PRIMITIVE half_strip half_max(half_strip x, half_strip y) {
+#if defined(__SSE2__)
+    return (half_strip)_mm_max_epi16((__m128i)x, (__m128i)y);
+#else
+    return x ^ ((x ^ y) & (y > x));
+#endif
+}
+#if defined(__clang__)
+#define SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, __VA_ARGS__)
+#else
+#define SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (half_strip){__VA_ARGS__})
+#endif
+/* x moved up n places, with zeros in front. */
+#define HALF_UP(x, n) \
+    SHUFFLE((half_strip){0}, x, 8 - n, 9 - n, 10 - n, 11 - n, 12 - n, 13 - n, 14 - n, 15 - n)
+/* The last of x, with zeros after it. */
+#define HALF_LAST(x) SHUFFLE(x, (half_strip){0}, 7, 8, 9, 10, 11, 12, 13, 14)
+
 /* Signed. */
 PRIMITIVE strip strip_max(strip x, strip y) {
-    for (int i = 0; i < 16; i++) x[i] = (int16_t)x[i] > (int16_t)y[i] ? x[i] : y[i];
-    return x;
+    strip_halves a = {x}, b = {y};
+    for (int h = 0; h < 2; h++) a.half[h] = half_max(a.half[h], b.half[h]);
+    return a.whole;
 }
 /* x moved up one place, with the last of `before` in front. */
 PRIMITIVE strip strip_after(strip before, strip x) {
-    strip both[2] = {before, x};
-    return *(const strip *)((const uint16_t *)both + 15);
+    strip_halves a = {before}, b = {x};
+    a.half[0] = HALF_LAST(a.half[1]) | HALF_UP(b.half[0], 1);
+    a.half[1] = HALF_LAST(b.half[0]) | HALF_UP(b.half[1], 1);
+    return a.whole;
 }
 /* The signed maximum so far, for x with no negative number. */
 PRIMITIVE strip strip_running_max(strip x) {
-    uint16_t most = 0;
-    for (int i = 0; i < 16; i++) x[i] = most = x[i] > most ? x[i] : most;
-    return x;
+    strip_halves a = {x};
+    for (int h = 0; h < 2; h++) {
+        a.half[h] = half_max(a.half[h], HALF_UP(a.half[h], 1));
+        a.half[h] = half_max(a.half[h], HALF_UP(a.half[h], 2));
+        a.half[h] = half_max(a.half[h], HALF_UP(a.half[h], 4));
+    }
+    a.half[1] = half_max(a.half[1], (half_strip){0} + a.half[0][7]);
+    return a.whole;
 }
 #endif
 
 PRIMITIVE strip strip_from(uint16_t first) {
-    return (strip){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+    return (strip){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + strip_of(first);
 }
 /* All ones in each place whose bit is set. */
 PRIMITIVE strip strip_of_bits(uint16_t bits) {
-    strip powers = strip_of(1) << strip_from(0);
-    return strip_equal(powers & bits, powers);
+    strip powers = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    return strip_equal(powers & strip_of(bits), powers);
 }
 PRIMITIVE strip strip_of_bytes(const uint8_t *bytes) {
     strip x;
