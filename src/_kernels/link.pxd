@@ -19,10 +19,14 @@ cdef inline void finish(
     for i in range(count):
         missing[i] = 0
         totals[i] = link.bias + totals[i] / link.divisor
-    for f in range(width):
-        column = columns + f * BATCH
-        for i in range(count):
-            missing[i] |= -(column[i] != column[i])
+    if count == 1:  # spares the set-up of a vector loop for each feature
+        for f in range(width):
+            missing[0] |= columns[f * BATCH] != columns[f * BATCH]
+    else:
+        for f in range(width):
+            column = columns + f * BATCH
+            for i in range(count):
+                missing[i] |= -(column[i] != column[i])
     if link.logistic:
         for i in range(count):
             totals[i] = 1 / (1 + exp(-totals[i]))

@@ -3,11 +3,12 @@
 A *mask* holds one bit for each row of the batch. First every distinct test `feature > threshold`
 of the ensemble gets its mask. A tree then needs two or three logical operations a node to give
 the bits of every row's leaf number, and a bit transpose turns those into bytes for the look-up.
+A few rows go one by one, with a byte in place of each mask.
 `ensembles/slicing.py` lays out the tables.
 """
 
-from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from cpython.pycapsule cimport PyCapsule_New
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 from link cimport Link, finish
 from stage cimport BATCH, Predictor
@@ -28,6 +29,7 @@ cdef extern from *:
     #undef CYTHON_INLINE
     #define CYTHON_INLINE inline __attribute__((always_inline))
     """
+    int lowest_bit "__builtin_ctz"(uint32_t) noexcept nogil
 
 cdef enum:
     MASK_BYTES = BATCH // 8
@@ -35,7 +37,8 @@ cdef enum:
     PART_ROWS = 8 * VECTOR_BYTES
     ROW_PAIRS = BATCH // 2
     GROUP = 32  # the most trees in a group
-    FEW_ROWS = 12  # up to here, walking the trees is faster
+    FEW_ROWS = 16  # up to here, one row at a time is faster
+    ABREAST = 8  # trees that one row descends together, to hide the wait for each load
 
 GROUP_TREES = GROUP
 CAN_SHUFFLE = bool(HAS_BYTE_SHUFFLE)
@@ -52,12 +55,13 @@ ctypedef struct Ladder:
     float scale
 
 ctypedef struct Group:
-    # Trees padded to one depth, whose leaf values take the same number of bytes.
+    # Trees padded to one depth, whose leaf values take the same number of bytes. Their
+    # roots are the nodes `trees` to `2 * trees - 1`, and node n has the children 2n and 2n + 1.
     int32_t trees
     int32_t depth
-    int32_t leaf_bytes  # 0 where the leaves are whole words, added without a shuffle
-    int32_t tests  # where the trees' mask numbers start
-    int32_t leaves  # where their leaf tables start, in bytes
+    int32_t leaf_bytes  # 0 where the leaves are added as whole words, without a shuffle
+    int32_t start  # of the trees' mask numbers, and of their leaves
+    int32_t shuffles  # where their tables of leaf bytes start
 
 ctypedef struct Plan:
     const Ladder* ladders
@@ -65,10 +69,11 @@ ctypedef struct Plan:
     const float* thresholds
     const uint8_t* cells
     const uint16_t* tests
-    const uint8_t* leaves
+    const uint32_t* leaves
+    const uint8_t* shuffles
     Py_ssize_t ladder_count
     Py_ssize_t group_count
-    const Predictor* walker
+    int width
     Link link
 
 ctypedef struct Scratch:
@@ -78,6 +83,9 @@ ctypedef struct Scratch:
     uint16_t odd_sums[3][ROW_PAIRS]
     uint32_t word_sums[BATCH]
     # The masks follow. The first is empty, for the nodes that pad a tree.
+
+cdef uint8_t ONES_THEN_ZEROS[512]
+memset(ONES_THEN_ZEROS, 1, 256)
 
 
 cdef inline void swap_bits(
@@ -116,7 +124,7 @@ cdef inline void find_rungs(
     cdef Py_ssize_t i, t
     cdef int shift
     if ladder.last_cell == 0:
-        memset(rungs, 0, sizeof(rungs))
+        memset(rungs, 0, count * sizeof(uint32_t))
         for t in range((ladder.size + 3) // 4):
             for i in range(count):
                 rungs[i] += (
@@ -205,9 +213,9 @@ cdef inline void descend(
 
 
 cdef inline void find_leaves(
-    const lanes* masks, const uint16_t* tests, int depth, lanes* numbers
+    const lanes* masks, const uint16_t* tests, size_t root, int depth, lanes* numbers
 ) noexcept nogil:
-    """One part of one tree, whose node n has the children 2n and 2n + 1."""
+    """The leaf numbers of one part of the rows, in one tree."""
     cdef int top = max(depth - 6, 0), middle = depth - 3 - top
     cdef lanes bits[8]
     cdef lanes tops[4]
@@ -215,13 +223,48 @@ cdef inline void find_leaves(
     cdef lanes unused[8]
     cdef size_t i, j, node
     bits[0] = bits[1] = bits[2] = bits[3] = bits[4] = bits[5] = bits[6] = bits[7] = lanes_of(0)
-    descend(lanes_of(0xFFFF), masks, tests, 1, top, bits + 6, tops)
+    descend(lanes_of(0xFFFF), masks, tests, root, top, bits + 6, tops)
     for i in range(1U << top):
-        node = (1U << top) + i
+        node = (root << top) + i
         descend(tops[i], masks, tests, node, middle, bits + 3, middles)
         for j in range(1U << middle):
             descend(middles[j], masks, tests, (node << middle) + j, 3, bits, unused)
     transpose(bits, numbers)
+
+
+cdef inline void find_deep_leaves(
+    const lanes* masks, const uint16_t* tests, size_t root, int depth, lanes* low_bytes,
+    lanes* high_bytes,
+) noexcept nogil:
+    """As `find_leaves`, for 9 to 12 levels. Most of such a tree is padding, which is skipped."""
+    cdef int top = depth - 9
+    cdef lanes bits[16]
+    cdef lanes tops[8]
+    cdef lanes uppers[8]
+    cdef lanes lowers[8]
+    cdef lanes unused[8]
+    cdef size_t i, j, k, upper, lower
+    cdef uint32_t splits
+    for i in range(16):
+        bits[i] = lanes_of(0)
+    descend(lanes_of(0xFFFF), masks, tests, root, top, bits + 9, tops)
+    for i in range(1U << top):
+        upper = (root << top) + i
+        descend(tops[i], masks, tests, upper, 3, bits + 6, uppers)
+        for j in range(8):
+            lower = 8 * upper + j
+            if tests[lower] == 0:
+                continue
+            descend(uppers[j], masks, tests, lower, 3, bits + 3, lowers)
+            splits = 0
+            for k in range(8):
+                splits |= (tests[8 * lower + k] != 0) << k
+            while splits:
+                k = lowest_bit(splits)
+                splits &= splits - 1
+                descend(lowers[k], masks, tests, 8 * lower + k, 3, bits, unused)
+    transpose(bits, low_bytes)
+    transpose(bits + 8, high_bytes)
 
 
 cdef inline void add_bytes(
@@ -278,22 +321,42 @@ cdef inline void add_group(
     const Plan* plan, const Group* group, int depth, Scratch* scratch, Py_ssize_t count
 ) noexcept nogil:
     cdef const lanes* masks = <const lanes*>(scratch + 1)
-    cdef const uint16_t* tests = plan.tests + group.tests
-    cdef const uint8_t* tables = plan.leaves + group.leaves
+    cdef const uint16_t* tests = plan.tests + group.start
+    cdef const uint8_t* tables = plan.shuffles + group.shuffles
     cdef int byte, blocks = ((1 << depth) + 15) // 16
     cdef Py_ssize_t tree, part
     for tree in range(group.trees):
         for part in range((count + PART_ROWS - 1) // PART_ROWS):
             find_leaves(
-                masks + part, tests + (tree << depth), depth,
+                masks + part, tests, group.trees + tree, depth,
                 <lanes*>scratch.numbers[tree] + 8 * part,
             )
     if group.leaf_bytes == 0:
-        add_words(scratch, <const uint32_t*>tables, group.trees, depth, count)
+        add_words(scratch, plan.leaves + group.start, group.trees, depth, count)
     elif HAS_BYTE_SHUFFLE and depth < 8:
         for byte in range(group.leaf_bytes):
             add_bytes(scratch, tables + 16 * blocks * group.trees * byte,
                       group.trees, blocks, byte, count)
+
+
+cdef void add_deep_group(
+    const Plan* plan, const Group* group, Scratch* scratch, Py_ssize_t count
+) noexcept nogil:
+    cdef const lanes* masks = <const lanes*>(scratch + 1)
+    cdef uint16_t numbers[BATCH]
+    cdef const uint32_t* leaves
+    cdef Py_ssize_t tree, part, i
+    for tree in range(group.trees):
+        for part in range((count + PART_ROWS - 1) // PART_ROWS):
+            find_deep_leaves(
+                masks + part, plan.tests + group.start, group.trees + tree, group.depth,
+                <lanes*>scratch.numbers[0] + 8 * part, <lanes*>scratch.numbers[1] + 8 * part,
+            )
+        for i in range(count):
+            numbers[i] = scratch.numbers[0][i] | scratch.numbers[1][i] << 8
+        leaves = plan.leaves + group.start + (tree << group.depth)
+        for i in range(count):
+            scratch.word_sums[i] += leaves[numbers[i]]
 
 
 cdef inline void drain(Scratch* scratch, Py_ssize_t count, double* totals) noexcept nogil:
@@ -314,19 +377,67 @@ cdef inline void drain(Scratch* scratch, Py_ssize_t count, double* totals) noexc
     memset(scratch.word_sums, 0, sizeof(scratch.word_sums))
 
 
-cdef void run(
-    const void* opaque, void* memory, const float* columns, int count, double* scores
+cdef inline void answer_tests(const Plan* plan, const float* row, uint8_t* passed) noexcept nogil:
+    """A byte for each mask: 1 where the row goes right."""
+    cdef const Ladder* ladder
+    cdef uint8_t rung
+    cdef Py_ssize_t i, at
+    passed[0] = 0
+    passed += 1
+    for i in range(plan.ladder_count):
+        ladder = &plan.ladders[i]
+        find_rungs(plan, ladder, row + ladder.feature * BATCH, 1, &rung)
+        for at in range((ladder.size + VECTOR_BYTES - 1) // VECTOR_BYTES):  # runs on, as masks do
+            (<byte_lanes*>passed)[at] = (<const byte_lanes*>(ONES_THEN_ZEROS + 256 - rung))[at]
+        passed += ladder.size
+
+
+cdef inline uint64_t walk(
+    const uint8_t* passed, const uint16_t* tests, const uint32_t* leaves, size_t root, int depth,
+    int trees,
 ) noexcept nogil:
-    cdef const Plan* plan = <const Plan*>opaque
-    cdef Scratch* scratch = <Scratch*>(<char*>memory + whole_lines(plan.walker.scratch_bytes))
+    """The sum of the leaves that one row reaches in up to ABREAST trees."""
+    cdef size_t nodes[ABREAST]
+    cdef uint64_t total = 0
+    cdef Py_ssize_t k
+    for k in range(trees):
+        nodes[k] = root + k
+    for _ in range(depth):
+        for k in range(trees):
+            nodes[k] = 2 * nodes[k] + passed[tests[nodes[k]]]
+    for k in range(trees):
+        total += leaves[nodes[k]]
+    return total
+
+
+cdef uint64_t sum_row(const Plan* plan, const float* row, uint8_t* passed) noexcept nogil:
+    cdef const Group* group
+    cdef const uint16_t* tests
+    cdef const uint32_t* leaves
+    cdef uint64_t total = 0
+    cdef Py_ssize_t i, root
+    answer_tests(plan, row, passed)
+    for i in range(plan.group_count):
+        group = &plan.groups[i]
+        tests = plan.tests + group.start
+        leaves = plan.leaves + group.start - (group.trees << group.depth)  # by node number
+        root = group.trees
+        while root + ABREAST <= 2 * group.trees:
+            total += walk(passed, tests, leaves, root, group.depth, ABREAST)
+            root += ABREAST
+        while root < 2 * group.trees:
+            total += walk(passed, tests, leaves, root, group.depth, 1)
+            root += 1
+    return total
+
+
+cdef void sum_batch(
+    const Plan* plan, Scratch* scratch, const float* columns, int count, double* scores
+) noexcept nogil:
     cdef lanes* masks = <lanes*>(scratch + 1) + PARTS
     cdef const Ladder* ladder
     cdef const Group* group
     cdef Py_ssize_t i, part, summed = 0
-    if count <= FEW_ROWS:
-        plan.walker.run(plan.walker.plan, memory, columns, count, scores)
-        return
-
     # Another predictor may have used this memory.
     memset(scratch.pair_sums, 0, sizeof(Scratch) - sizeof(scratch.numbers) + MASK_BYTES)
     for i in range(plan.ladder_count):
@@ -355,14 +466,24 @@ cdef void run(
             add_group(plan, group, 6, scratch, count)
         elif group.depth == 7:
             add_group(plan, group, 7, scratch, count)
-        else:
+        elif group.depth == 8:
             add_group(plan, group, 8, scratch, count)
+        else:
+            add_deep_group(plan, group, scratch, count)
     drain(scratch, count, scores)
-    finish(&plan.link, columns, plan.walker.width, count, scores)
 
 
-cdef inline size_t whole_lines(size_t size) noexcept nogil:
-    return (size + 63) // 64 * 64
+cdef void run(
+    const void* opaque, void* scratch, const float* columns, int count, double* scores
+) noexcept nogil:
+    cdef const Plan* plan = <const Plan*>opaque
+    cdef Py_ssize_t i
+    if count <= FEW_ROWS:
+        for i in range(count):
+            scores[i] = sum_row(plan, columns + i, <uint8_t*>scratch)
+    else:
+        sum_batch(plan, <Scratch*>scratch, columns, count, scores)
+    finish(&plan.link, columns, plan.width, count, scores)
 
 
 cdef const void* address(array):
@@ -370,31 +491,29 @@ cdef const void* address(array):
 
 
 cdef class SlicedTrees:
-    """Takes an `ensembles.slicing.Tables`, and a `trees.Walker` of the same trees."""
+    """Takes an `ensembles.slicing.Tables`."""
 
     cdef Predictor predictor
     cdef Plan plan
-    cdef object owners
+    cdef object tables
 
-    def __init__(self, tables, walker, Link link):
-        self.owners = tables, walker
+    def __init__(self, tables, int width, Link link):
+        self.tables = tables
         self.plan = Plan(
             ladders=<const Ladder*>address(tables.ladders),
             groups=<const Group*>address(tables.groups),
             thresholds=<const float*>address(tables.thresholds),
             cells=<const uint8_t*>address(tables.cells),
             tests=<const uint16_t*>address(tables.tests),
-            leaves=<const uint8_t*>address(tables.leaves),
+            leaves=<const uint32_t*>address(tables.leaves),
+            shuffles=<const uint8_t*>address(tables.shuffles),
             ladder_count=len(tables.ladders),
             group_count=len(tables.groups),
-            walker=<const Predictor*>PyCapsule_GetPointer(walker.capsule(), "Predictor"),
+            width=width,
             link=link,
         )
         masks = 1 + int(tables.ladders["size"].sum()) + 15
-        scratch_bytes = (
-            whole_lines(self.plan.walker.scratch_bytes) + sizeof(Scratch) + masks * MASK_BYTES
-        )
-        self.predictor = Predictor(run, &self.plan, scratch_bytes, self.plan.walker.width)
+        self.predictor = Predictor(run, &self.plan, sizeof(Scratch) + masks * MASK_BYTES, width)
 
     def capsule(self):
         return PyCapsule_New(&self.predictor, "Predictor", NULL)

@@ -64,8 +64,9 @@ def slow_sums(trees, matrix):
 @pytest.mark.parametrize(
     ("count", "depth", "fullness"),
     [
-        *((40, depth, 0.9) for depth in range(10)),
+        *((40, depth, 0.9) for depth in range(11)),
         *[(1, 6, 1), (700, 4, 0.9), (300, 6, 0.8), (30, 40, 0.55), (3, 13, 1)],
+        *[(2, 12, 1), (40, 11, 0.8), (40, 12, 0.75), (300, 10, 0.6)],
     ],
 )
 def test_sums_are_exact_in_batches_of_any_size(count, depth, fullness):
@@ -75,8 +76,8 @@ def test_sums_are_exact_in_batches_of_any_size(count, depth, fullness):
     for feature, threshold in zip(trees.features[trees.is_split], trees.thresholds, strict=True):
         matrix[random.integers(len(matrix)), feature] = threshold
     predictor, expected = trees.compile(margins=True), slow_sums(trees, matrix)
-    assert isinstance(predictor, SlicedTrees if 0 < trees.depths.max() <= 8 else Walker)
-    for rows in (0, 1, 7, 12, 13, 127, 129, 256, 257, 512, 1100):
+    assert isinstance(predictor, SlicedTrees if 0 < trees.depths.max() <= 12 else Walker)
+    for rows in (0, 1, 7, 16, 17, 127, 129, 256, 257, 512, 1100):
         np.testing.assert_array_equal(engine.predict(matrix[:rows], predictor), expected[:rows])
 
 

@@ -10,8 +10,10 @@ from topomatch._kernels.sliced_trees import CAN_SHUFFLE, GROUP_TREES
 if TYPE_CHECKING:
     from topomatch.ensembles.trees import Trees
 
-MIN_DEPTH, MAX_DEPTH = 3, 8
+MIN_DEPTH, MAX_DEPTH = 3, 12
 MAX_TESTS = 65_535
+# Past this depth a tree reads so many masks that they must fit in the cache.
+SHALLOW_DEPTH, MAX_DEEP_TESTS = 8, 16_384
 MAX_PADDED_LEAVES = 1 << 22
 MAX_SHUFFLES = 12  # for one tree; beyond it, plain look-ups are faster
 LADDER_SIZE = 255
@@ -30,6 +32,7 @@ class Tables:
     groups: np.ndarray
     tests: np.ndarray
     leaves: np.ndarray
+    shuffles: np.ndarray
 
 
 def lay_out(trees: "Trees") -> Tables | None:
@@ -38,16 +41,16 @@ def lay_out(trees: "Trees") -> Tables | None:
     if depths.max() > MAX_DEPTH or (1 << depths).sum() > MAX_PADDED_LEAVES:
         return None
     split_features = trees.features[trees.is_split]
-    masks = np.zeros(len(split_features), np.int64)
+    masks = np.zeros(len(split_features), np.uint16)
     columns, first_mask = {}, 1
     for feature in np.flatnonzero(np.bincount(split_features)).tolist():
         splits = np.flatnonzero(split_features == feature)
         columns[feature], rungs = np.unique(trees.thresholds[splits], return_inverse=True)
         masks[splits] = first_mask + rungs
         first_mask += len(columns[feature])
-    if not columns or first_mask > MAX_TESTS:
-        return None
-    return Tables(*_ladders(columns), *_groups(trees, depths, masks))
+        if first_mask > (MAX_DEEP_TESTS if depths.max() > SHALLOW_DEPTH else MAX_TESTS):
+            return None
+    return Tables(*_ladders(columns), *_groups(trees, depths, masks)) if columns else None
 
 
 def _ladders(columns: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -86,13 +89,11 @@ def _cells(thresholds: np.ndarray) -> tuple[np.ndarray, int, float, float]:
     return (np.cumsum(crowds) - crowds).astype(np.uint8), steps, low, best_scale
 
 
-def _groups(
-    trees: "Trees", depths: np.ndarray, masks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    groups, all_tests, all_leaves = [], [], []
-    test_count = leaf_count = 0
+def _groups(trees: "Trees", depths: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, ...]:
+    groups, all_tests, all_leaves, all_shuffles = [], [], [], []
+    test_count = shuffle_count = 0
     for depth in np.flatnonzero(np.bincount(depths)).tolist():
-        tests, leaves = _padded(trees, np.flatnonzero(depths == depth), depth, masks)
+        levels, leaves = _padded(trees, np.flatnonzero(depths == depth), depth, masks)
         highest = leaves.max(axis=1)
         leaf_bytes = 1 + (highest >= 1 << 8).astype(int) + (highest >= 1 << 16)
         leaf_bytes *= CAN_SHUFFLE & (leaf_bytes << depth <= 16 * MAX_SHUFFLES)
@@ -100,31 +101,32 @@ def _groups(
             alike = np.flatnonzero(leaf_bytes == size)
             for start in range(0, len(alike), GROUP_TREES):
                 members = alike[start : start + GROUP_TREES]
-                groups.append((len(members), depth, size, test_count, leaf_count))
-                all_tests.append(tests[members].ravel())
-                all_leaves.append(_leaf_tables(leaves[members], size))
+                groups.append((len(members), depth, size, test_count, shuffle_count))
+                all_tests.append(np.concatenate([level[members].ravel() for level in levels]))
+                all_leaves.append(leaves[members].ravel())
+                all_shuffles.append(_shuffle_tables(leaves[members], size))
                 test_count += len(all_tests[-1])
-                leaf_count += len(all_leaves[-1])
-    return np.array(groups, np.int32), np.concatenate(all_tests), np.concatenate(all_leaves)
+                shuffle_count += len(all_shuffles[-1])
+    return np.array(groups, np.int32), *map(np.concatenate, (all_tests, all_leaves, all_shuffles))
 
 
 def _padded(
     trees: "Trees", chosen: np.ndarray, depth: int, masks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mask numbers and leaves of full trees. Under an early leaf, every row goes left."""
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """The masks by level, and leaves, of full trees. Under an early leaf, every row goes left."""
     nodes = trees.roots[chosen, None]
-    levels = [np.zeros_like(nodes)]  # the root is node 1
+    levels = [np.zeros_like(nodes, np.uint16)]  # the numbers below the first root go unused
     for _ in range(depth):
         is_split = trees.is_split[nodes]
         levels.append(masks[trees.ranks[nodes] * is_split] * is_split)
         left = np.where(is_split, trees.left_child(nodes, chosen[:, None]), nodes)
         nodes = np.stack([left, left + is_split], axis=2).reshape(len(chosen), -1)
-    return np.hstack(levels).astype(np.uint16), trees.leaves[trees.ranks[nodes]]
+    return levels, trees.leaves[trees.ranks[nodes]]
 
 
-def _leaf_tables(leaves: np.ndarray, leaf_bytes: int) -> np.ndarray:
+def _shuffle_tables(leaves: np.ndarray, leaf_bytes: int) -> np.ndarray:
     if leaf_bytes == 0:
-        return leaves.ravel().view(np.uint8)
+        return np.empty(0, np.uint8)
     blocks = np.tile(leaves, 2) if leaves.shape[1] < 16 else leaves.copy()
     blocks[:, 16:] ^= leaves[:, :-16]
     return np.stack([blocks >> 8 * byte for byte in range(leaf_bytes)]).astype(np.uint8).ravel()

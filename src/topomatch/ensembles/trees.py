@@ -115,9 +115,8 @@ class Trees:
 
     def compile(self, *, margins: bool = False) -> Walker | SlicedTrees:
         link = {"bias": self.bias, "divisor": self.divisor, "logistic": self.logistic > margins}
-        walker = Walker(self, link)
         tables = slicing.lay_out(self)
-        return walker if tables is None else SlicedTrees(tables, walker, link)
+        return Walker(self, link) if tables is None else SlicedTrees(tables, self.width, link)
 
     def contributions(self, row: np.ndarray) -> np.ndarray:
         """How far each feature moves this row's margin from the mean of the training rows.
