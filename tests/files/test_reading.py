@@ -204,7 +204,7 @@ def test_unparsed_rows_are_counted_exactly(tmp_path):
     lines = ["a,b\n", "a,b\n", '"a\n\nb",c\n', ",b\n", '"",""\n', '" ",\n', "\r\n", '12" x,y\n']
     path = tmp_path / "table.csv"
     path.write_text("p,q\n" + "".join(random.Random(0).choices(lines, k=600)))
-    with files.open_table(path, ["p", "q"]) as table:
+    with files.open_table(path, ["p", "q"], defers_parsing=True) as table:
         batches = list(table.unparsed_batches())
     assert {type(batch) for batch in batches} == {Unparsed, pl.DataFrame}
     assert [batch.height for batch in batches] == [parsed(batch).height for batch in batches]

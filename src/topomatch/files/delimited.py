@@ -16,7 +16,7 @@ import polars as pl
 
 from topomatch.files import header as headers
 from topomatch.files.base import Batch, Contents, ReadOptions, TableError, Unparsed, first_line
-from topomatch.files.quoting import QUOTE, SPACE, row_ends, whole_rows
+from topomatch.files.quoting import NEWLINE, QUOTE, SPACE, row_ends, whole_rows
 
 BLOCK_BYTES = 1 << 22
 MAX_ROW_BYTES = 1 << 25
@@ -48,7 +48,9 @@ class Sample:
         return max(((count, width) for width, count in widths.items()), default=(0, 1))
 
 
-def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOptions) -> Contents:
+def read_delimited(
+    stream: IO[bytes], wanted: Sequence[str], options: ReadOptions, defers_parsing: bool
+) -> Contents:
     start, blocks = _start_and_rest(_utf8_blocks(stream, options.encoding))
     skipped = 0
     separator = options.separator
@@ -74,7 +76,9 @@ def read_delimited(stream: IO[bytes], wanted: Sequence[str], options: ReadOption
     is_quoted = not layout or sample.separator != "\t" or is_all_quoted
     dialect = Dialect(sample.separator, is_quoted, len(header))
     rest = lines[-1] if len(lines) > sample.lines[first] else b""
-    batches = _batches(chain([rest], blocks), dialect, skipped + sample.lines[first] + 1)
+    batches = _batches(
+        chain([rest], blocks), dialect, skipped + sample.lines[first] + 1, defers_parsing
+    )
     return Contents(header, batches, layout, skipped + at, first > at)
 
 
@@ -173,16 +177,18 @@ def _split(rows: bytes, dialect: Dialect) -> Iterator[tuple[headers.Row, int]]:
     return ((row, reader.line_num) for row in reader)
 
 
-def _batches(blocks: Iterator[bytes], dialect: Dialect, line: int) -> Iterator[Batch]:
+def _batches(
+    blocks: Iterator[bytes], dialect: Dialect, line: int, defers_parsing: bool
+) -> Iterator[Batch]:
     rest = b""
     is_first = True
     for block in blocks:
         rows, rest = _cut(rest + block, dialect, is_last=False)
         if rows:
-            ends, lines = row_ends(rows, dialect.is_quoted)
-            batch = Unparsed(len(ends), partial(_parse, rows, dialect, line))
-            yield batch if _all_open_with_text(rows, ends, dialect) else batch.parse()
-            line += lines
+            parse = partial(_parse, rows, dialect, line)
+            height = _height_if_none_empty(rows, dialect) if defers_parsing else None
+            yield parse() if height is None else Unparsed(height, parse)
+            line += int(np.count_nonzero(np.frombuffer(rows, np.uint8) == NEWLINE))
             is_first = False
         if len(rest) > MAX_ROW_BYTES:
             raise TableError(
@@ -194,12 +200,13 @@ def _batches(blocks: Iterator[bytes], dialect: Dialect, line: int) -> Iterator[B
         yield _parse(_cut(rest, dialect, is_last=True)[0], dialect, line)
 
 
-def _all_open_with_text(rows: bytes, ends: np.ndarray, dialect: Dialect) -> bool:
-    """If so, none of the rows is empty."""
+def _height_if_none_empty(rows: bytes, dialect: Dialect) -> int | None:
+    """The number of rows, if each opens with text. Otherwise only parsing can tell."""
     codes = np.frombuffer(rows, np.uint8)
-    starts = np.append(0, ends[:-1] + 1)
+    starts = np.append(0, row_ends(rows, dialect.is_quoted)[:-1] + 1)
     first = codes[starts + (codes[starts] == QUOTE)]
-    return bool(((first > SPACE) & (first != QUOTE) & (first != ord(dialect.separator))).all())
+    is_text = (first > SPACE) & (first != QUOTE) & (first != ord(dialect.separator))
+    return len(starts) if is_text.all() else None
 
 
 def _cut(data: bytes, dialect: Dialect, *, is_last: bool) -> tuple[bytes, bytes]:

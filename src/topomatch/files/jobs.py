@@ -167,12 +167,14 @@ def _to_file(
         nonlocal fraction, first
         schema = None
         for number, part in enumerate(parts):
-            with open_table(part.path, job.wanted, reading, part.keys) as table:
+            with open_table(
+                part.path, job.wanted, reading, part.keys, defers_parsing=runner.is_remote
+            ) as table:
                 first = first or table
                 work = job.bind(table)
                 # In a folder of output, the keys stay in the path.
                 dropped = table.key_columns if is_one_part else []
-                for batch, rows_before, done in _slices(table, job.max_rows, runner.is_remote):
+                for batch, rows_before, done in _slices(table, job.max_rows):
                     with naming(table.name):
                         schema = schema or parsed(batch).schema
                     fraction = None if done is None else (number + done) / len(parts)
@@ -198,15 +200,13 @@ def _to_file(
     return rows
 
 
-def _slices(
-    table: Table, max_rows: int, may_be_unparsed: bool
-) -> Iterator[tuple[Batch, int, float | None]]:
+def _slices(table: Table, max_rows: int) -> Iterator[tuple[Batch, int, float | None]]:
     """Each with the rows before it, and the fraction of the table that is done after it."""
     before = 0.0
     for batch in table.unparsed_batches():
         after = table.fraction_read()
         count = max(1, math.ceil(batch.height / max_rows))
-        if may_be_unparsed and count == 1:
+        if count == 1:
             yield batch, table.rows_before, after
         else:
             with naming(table.name):

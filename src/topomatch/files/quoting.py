@@ -36,13 +36,13 @@ def whole_rows(data: bytes, separator: bytes, width: int, *, is_last: bool) -> t
     return rows[:end], rows[end:] + rest
 
 
-def row_ends(rows: bytes, is_quoted: bool) -> tuple[np.ndarray, int]:
-    """Where each of these regular rows has its line break, and the number of lines."""
+def row_ends(rows: bytes, is_quoted: bool) -> np.ndarray:
+    """Where each of these regular rows has its line break."""
     codes = np.frombuffer(rows, np.uint8)
     breaks = np.flatnonzero(codes == NEWLINE)
     if is_quoted and QUOTE in rows:
-        return breaks[~_is_enclosed(breaks, np.flatnonzero(codes == QUOTE))], len(breaks)
-    return breaks, len(breaks)
+        return breaks[~_is_enclosed(breaks, np.flatnonzero(codes == QUOTE))]
+    return breaks
 
 
 def _is_enclosed(positions: np.ndarray, marks: np.ndarray) -> np.ndarray:

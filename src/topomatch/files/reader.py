@@ -86,7 +86,7 @@ class Table:
             yield frame
 
     def unparsed_batches(self) -> Iterator[Batch]:
-        """As `batches`, but text is left for the caller to parse where its rows can be counted."""
+        """As `batches`, but those whose parsing is deferred are left to the caller."""
         completed = partial(_completed, self.columns, self._keys)
         with naming(self.name):
             for batch in self._batches:
@@ -134,11 +134,14 @@ def open_table(
     wanted: Sequence[str] = (),
     options: ReadOptions | None = None,
     keys: Keys | None = None,
+    *,
+    defers_parsing: bool = False,
 ) -> Iterator[Table]:
     """Open CSV, TSV, Parquet or xlsx; text may be gzipped or zipped, and "-" is standard input.
 
     Cells of text files are strings as typed, or null if empty. `wanted` holds names of columns
     that the caller expects, which settles where the header is. `keys` are constant columns to add.
+    With `defers_parsing`, `Table.unparsed_batches` leaves text as it is where it can be counted.
     """
     name = "standard input" if path == STANDARD_STREAM else str(path)
     options = options or ReadOptions()
@@ -152,7 +155,7 @@ def open_table(
 
                 contents = read_excel(source.stream, wanted, options)
             else:
-                contents = read_delimited(source.stream, wanted, options)
+                contents = read_delimited(source.stream, wanted, options, defers_parsing)
             table = Table(name, source, contents, keys or {})
         yield table
 
