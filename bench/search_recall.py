@@ -80,6 +80,17 @@ def acceptance(task: Task, found: tm.search.Matches) -> tuple[float, float]:
     )
 
 
+def wrong_accepts(task: Task, found: tm.search.Matches) -> str:
+    """Their number, and how many no name could reveal: namesakes, and places within 3 km."""
+    is_wrong = (found.status == "accepted") & (found.ids[:, 0] != task.queries["id"].to_numpy())
+    meant, given = task.queries.filter(is_wrong), task.names[found.rows[is_wrong, 0]]
+    north = meant["latitude"] - given["latitude"]
+    east = (meant["longitude"] - given["longitude"]) * meant["latitude"].radians().cos()
+    is_namesake = meant["folded"] == given["folded"]
+    is_beside = ~is_namesake & (111.2 * (north**2 + east**2).sqrt() < 3)
+    return f"{len(meant)}: {is_namesake.sum()} namesakes, {is_beside.sum()} within 3 km"
+
+
 def curve(task: Task) -> None:
     gazetteer = task.gazetteer(columns=task.names.select("country"))
     table("Options", "Accepted rows that are right", "Listed queries accepted")
@@ -87,7 +98,7 @@ def curve(task: Task) -> None:
         found = gazetteer.search(task.queries["name"], 1, **options)
         row(options or "defaults", *acceptance(task, found))
     found = gazetteer.search(task.queries["name"], 1, where={"country": task.queries["country"]})
-    row("defaults, filtered by country", *acceptance(task, found))
+    row(f"filtered by country; wrong are {wrong_accepts(task, found)}", *acceptance(task, found))
     found = task.gazetteer(weights=task.names["population"]).search(task.queries["name"], 1)
     row("defaults, with weights", *acceptance(task, found))
 
@@ -96,7 +107,8 @@ def clean_names(names: pl.DataFrame, remainder: int) -> None:
     """Each query is a place's main name, which stays in the gazetteer unless the place goes."""
     queries = names.filter("is_main", pl.col("id") % 20 == remainder).sample(4500, seed=3)
     queries = queries.with_columns(is_listed=pl.int_range(pl.len()) % 3 > 0)
-    task = Task(names.join(queries.filter(~pl.col("is_listed")), "id", "anti"), queries)
+    absent = queries.filter(~pl.col("is_listed"))
+    task = Task(names.join(absent, "id", "anti", maintain_order="left"), queries)
     gazetteer = task.gazetteer(columns=task.names.select("country"))
     table("Clean names", "Accepted rows that are right", "Listed queries accepted")
     for label, options in {
@@ -116,7 +128,8 @@ def other_data(label: str, task: Task, with_peers: bool) -> None:
         ids = Exhaustive(task).search(listed.queries["folded"].to_list(), PEER_NAMES)
         cells += [listed.recall(ids, 1), listed.recall(ids, 10)]
     found = gazetteer.search(task.queries["name"], 1)
-    row(label, len(task.names), len(task.queries), *cells, *acceptance(task, found))
+    cells += [*acceptance(task, found), wrong_accepts(task, found)]
+    row(label, len(task.names), len(task.queries), *cells)
 
 
 def across_scripts(names: pl.DataFrame, remainder: int) -> Task:
@@ -164,7 +177,8 @@ def main() -> None:
     curve(make_task(world, 6000, remainder=remainder, absent=1 / 3, seed=1))
     clean_names(world, remainder)
     peer = ["RapidFuzz @1", "RapidFuzz @10"] if args.peers else []
-    table("Data", "Names", "Queries", "@1", "@10", *peer, "Accepted right", "Listed accepted")
+    accepted = "Accepted right", "Listed accepted", "Wrong accepts"
+    table("Data", "Names", "Queries", "@1", "@10", *peer, *accepted)
     other_data("300 towns", small(world, remainder), args.peers)
     other_data("Arabic against Hebrew", across_scripts(world, remainder), args.peers)
     if DATA.is_dir():

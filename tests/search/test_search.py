@@ -15,7 +15,7 @@ import pytest
 
 import topomatch as tm
 from topomatch.model import default_model
-from topomatch.search import MAX_K, cascade, statuses
+from topomatch.search import MAX_K, cascade
 
 
 def test_one_letter_names_find_themselves():
@@ -56,17 +56,6 @@ def test_thresholds_are_adjustable(places):
     assert status(accept=0.75) == "accepted"
     assert status(accept=0.75, confidence=0.99) == "review"
     assert status(review=0.8) == "no match"
-
-
-def test_an_exact_name_is_doubted_only_in_a_long_list(monkeypatch):
-    names = ["Kinango", "Kinangop", "Kinanga", *(f"Ward {n}" for n in range(40))]
-    gazetteer = tm.Gazetteer(names, columns={"zone": [1] * 3 + [2] * 40}, weights=[1, 9] + [1] * 41)
-    assert gazetteer.search(names[:2]).status.tolist() == ["accepted", "accepted"]
-    monkeypatch.setattr(statuses, "LONG_LIST", 10)
-    found = gazetteer.search(names[:2])
-    assert (found.status.tolist(), found.exact_in_review) == (["review", "accepted"], 1)
-    assert gazetteer.search("Kinango", trust_exact=True).status[0] == "accepted"
-    assert gazetteer.search("Kinango", where={"zone": 1}).status[0] == "accepted"
 
 
 def test_close_rivals_send_a_row_to_review():

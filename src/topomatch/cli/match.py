@@ -71,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--trust-exact",
         action="store_true",
-        help="accept the one place with exactly the row's name, even among over 100,000 names",
+        help="accept the one place with exactly the row's name, even if many names are like it",
     )
     index.add_gazetteer_columns(parser).add_argument(
         "--gazetteer-encoding", default="utf-8", metavar="ENCODING", help="(default: utf-8)"

@@ -58,7 +58,7 @@ class Matching:
         )
         if rows_before == 0 and found.exact_in_review and not options.get("trust_exact"):
             log.warning(
-                "some exact names are marked review, as so long a gazetteer has many namesakes;"
+                "some exact names are marked review, as the gazetteer has many like them;"
                 " narrow it with --where or --near, or give --trust-exact"
             )
         return frames.join(batch, found, self.keep, report=rows_before == 0)

@@ -25,6 +25,14 @@ class Ranking(NamedTuple):
     is_query: np.ndarray  # Whether the name is the query itself, but for case.
 
 
+class Facts(NamedTuple):
+    """What else a status rests on; one element a query."""
+
+    pools: np.ndarray  # How many entries pass its filter.
+    lengths: np.ndarray  # Of its folded text.
+    has_key: np.ndarray  # Whether the best name folds to that text.
+
+
 def rank(
     index: Index,
     filters: Filters,
@@ -32,8 +40,8 @@ def rank(
     conditions: Conditions | None,
     k: int,
     settings: Settings,
-) -> tuple[Ranking, np.ndarray]:
-    """At least USUAL_K places for each name, and the number of entries that pass its filter."""
+) -> tuple[Ranking, Facts]:
+    """At least USUAL_K places for each name."""
     threads = engine.resolve_threads(settings.threads)
     size = settings.shortlist_size(k)
     # A filter may have to try most entries, and a test of distance takes longest.
@@ -41,28 +49,30 @@ def rank(
     work = len(index.rows) // entries_a_unit + 50 * size
     step = max(1, BLOCK_WORK // work) * threads
     shape = len(names), max(k, USUAL_K)
-    pools = np.zeros(len(names), np.int64)
+    facts = Facts(*np.zeros((2, len(names)), np.int64), np.zeros(len(names), bool))
     ranking = Ranking(
         np.full(shape, -1), np.full(shape, -1), np.full(shape, np.nan), np.zeros(shape, bool)
     )
     for start in range(0, len(names) if len(index.rows) else 0, step):
         block = names[start : start + step]
-        written = index_build.encode(block)
-        queries = index_search.Queries(written, fold(index.folder, block))
+        written, folded = index_build.encode(block), fold(index.folder, block)
+        queries = index_search.Queries(written, folded)
         if conditions is not None:
             filters.restrict(queries, conditions.take(np.arange(start, start + len(block))))
-        listed, pools[start : start + step] = index.searcher.shortlist(
+        listed, pools = index.searcher.shortlist(
             queries, max(ALIGNED_KEYS, 2 * size), size, max(1, size // shape[1]), threads
         )
-        spellings = np.ascontiguousarray(listed[:, :, 0])
+        spellings, closeness = np.ascontiguousarray(listed[:, :, 0]), listed[:, :, 1]
         is_listed = spellings >= 0
         scores = np.full(spellings.shape, np.nan)
         scores[is_listed] = settings.score(
             from_utf8(*written).take(np.nonzero(is_listed)[0]),
             index.spellings.take(spellings[is_listed].astype(np.int64)),
-            listed[:, :, 1][is_listed] / index_search.SAME_KEY,
+            closeness[is_listed] / index_search.SAME_KEY,
         )
-        parts = index.searcher.rank(queries, spellings, scores, shape[1], threads)
-        for whole, part in zip(ranking, parts, strict=True):
+        best = Ranking(*index.searcher.rank(queries, spellings, scores, shape[1], threads))
+        has_key = (spellings == best.spellings[:, :1]) & (closeness == index_search.SAME_KEY)
+        parts = *best, pools, np.diff(folded[1]), has_key.any(axis=1)
+        for whole, part in zip((*ranking, *facts), parts, strict=True):
             whole[start : start + step] = part
-    return ranking, pools
+    return ranking, facts

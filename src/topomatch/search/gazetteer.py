@@ -29,7 +29,8 @@ class Gazetteer:
 
     Args:
         names: one row a name. A name with no letter or digit is never found.
-        ids: rows that share an id are one place. By default, a row's id is its position.
+        ids: rows that share an id are one place, and the first has its main name. By default, a
+            row's id is its position.
         columns: a table or a mapping of further columns, to filter by and to join.
         weights: such as population. Of places that score the same, the heaviest comes first.
         coordinates: the columns of latitude and longitude, if they are not named so.
@@ -203,10 +204,10 @@ class Gazetteer:
         distinct = Groups.of(numbers)
         rows = distinct.firsts
         names = [names[row] for row in rows.tolist()]
-        ranking, pools = cascade.rank(
+        ranking, facts = cascade.rank(
             self._index, self._filters, names, conditions and conditions.take(rows), k, settings
         )
-        verdicts = judge(self._index, names, ranking, pools, settings)
+        verdicts = judge(self._index, ranking, facts, settings)
         ranking = cascade.Ranking(*(part[:, :k] for part in ranking))
         return Matches(self._index, self._ids, self._columns, ranking, verdicts, distinct.labels)
 

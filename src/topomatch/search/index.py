@@ -174,7 +174,21 @@ class Index:
         return np.array(texts, object).reshape(spellings.shape)
 
     def keys_of(self, spellings: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.arrays["key_starts"], spellings.astype(np.int32), "right") - 1
+        return self.arrays["key_starts"].searchsorted(spellings.astype(np.int32), "right") - 1
+
+    def spellings_of(self, entries: np.ndarray) -> np.ndarray:
+        return self.arrays["spelling_starts"].searchsorted(entries.astype(np.int32), "right") - 1
+
+    @cached_property
+    def main_entries(self) -> np.ndarray:
+        """For each place, the entry of its first row."""
+        firsts = np.full(int(self.places.max()) + 1, MAX_ROWS << 32)
+        for start in range(0, len(self.rows), NAMES_AT_ONCE):
+            part = slice(start, start + NAMES_AT_ONCE)
+            packed = self.rows[part].astype(np.int64) << 32
+            packed |= np.arange(start, start + len(packed))
+            np.minimum.at(firsts, self.places[part], packed)
+        return firsts.astype(np.int32)
 
     @cached_property
     def entry_spellings(self) -> np.ndarray:
@@ -202,11 +216,11 @@ def _read(names: Column, folder: Folder) -> tuple[Texts, Texts]:
 def fold(folder: Folder, names: list[str | None]) -> Texts:
     """As `folder.fold_all`, but a name of silent letters alone, such as ع, gets a stand-in."""
     data, offsets = folder.fold_all(names)
-    rows = np.flatnonzero(np.diff(offsets) == 0)
+    rows = (offsets[1:] == offsets[:-1]).nonzero()[0]
+    if not len(rows):
+        return data, offsets
     extra, ends = index_build.encode(
         ["".join(f"{ord(c):x}" for c in names[row] or "" if c.isalnum()) for row in rows.tolist()]
     )
-    if len(extra):
-        data = np.insert(data, np.repeat(offsets[rows], np.diff(ends)), extra)
-        offsets += ends[np.searchsorted(rows, np.arange(len(offsets)))]
-    return data, offsets
+    data = np.insert(data, np.repeat(offsets[rows], np.diff(ends)), extra)
+    return data, offsets + ends[np.searchsorted(rows, np.arange(len(offsets)))]

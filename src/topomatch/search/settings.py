@@ -42,7 +42,7 @@ class Settings:
         accept: the least score of an accepted match.
         review: below this score there is no match.
         confidence: the least confidence of an accepted match; see statuses.py.
-        trust_exact: accept the one place that has exactly the query's name, however long the list.
+        trust_exact: accept the one place that has exactly the query's name, whatever its rivals.
         candidates: how many names are scored for each query.
         threads: by default, every available core.
     """
