@@ -12,6 +12,7 @@ import topomatch as tm
 from topomatch._kernels import index_build, index_search
 from topomatch.search import alphabet, index
 from topomatch.search.alphabet import SYMBOLS
+from topomatch.search.groups import Groups
 from topomatch.search.groups import stable_order
 
 SOUND = {letter: at + 1 for at, group in enumerate(alphabet.SOUNDS) for letter in group}
@@ -170,3 +171,9 @@ def test_with_room_for_every_name_a_search_is_exhaustive(invent, seed):
         assert found.ids[q].tolist() == [ids[row] for row in rows] + [None] * padding
         assert found.names[q].tolist() == [names[row] for row in rows] + [None] * padding
         np.testing.assert_array_equal(found.scores[q], [*scores[rows], *[np.nan] * padding])
+
+
+def test_groups_split_in_the_order_of_their_first_members():
+    parts, firsts = Groups.of(np.array([2, 1, 2, 3, 2, 1])).split(np.array([9, 5, 7, 0, 9, 5]))
+    assert parts.members.tolist() == [1, 5, 0, 4, 2, 3]
+    assert (parts.starts.tolist(), firsts.tolist()) == ([0, 2, 4, 5, 6], [0, 1, 3, 4])

@@ -61,6 +61,23 @@ class Groups(NamedTuple):
         shifts = np.repeat(self.starts[groups] - starts[:-1], sizes)
         return Groups(self.members[np.arange(starts[-1]) + shifts], starts)
 
+    def split(self, values: np.ndarray) -> tuple["Groups", np.ndarray]:
+        """Divides the groups by their members' values, of which no two groups share any.
+
+        Gives the parts, in the order of their first members, and where each group's parts start.
+        """
+        is_start = np.zeros(len(self.members) + 1, bool)
+        is_start[self.starts] = True
+        # A group of one needs no sorting, and in a list of distinct names nearly all are.
+        shared = np.flatnonzero(~(is_start[:-1] & is_start[1:]))
+        members = self.members.copy()
+        parts = Groups.of(values[members[shared]])
+        parts = parts.take(stable_order(parts.firsts))
+        members[shared] = members[shared[parts.members]]
+        is_start[shared[parts.starts[:-1]]] = True
+        first_parts = np.cumsum(is_start, dtype=np.int32)[self.starts] - 1
+        return Groups(members, np.flatnonzero(is_start)), first_parts
+
 
 def owners(starts: np.ndarray) -> np.ndarray:
     """The group of each member, from where the groups start."""

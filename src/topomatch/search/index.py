@@ -13,7 +13,7 @@ from topomatch._kernels import index_build, index_search
 from topomatch.columns import Column, from_utf8
 from topomatch.folding import Folder
 from topomatch.search.alphabet import make_alphabet, mark_common_words
-from topomatch.search.groups import Groups, owners, stable_order
+from topomatch.search.groups import Groups, owners
 
 MAX_ROWS = 2**31 - 2**13
 # Building goes in steps, which spares memory and lets Ctrl-C through.
@@ -65,22 +65,20 @@ class Index:
             raise ValueError(f"{len(names):,} names pass the limit of {MAX_ROWS:,}")
         alphabet = make_alphabet()
         written, folded = _read(names, folder)
-        rows = np.flatnonzero(np.diff(folded[1]))
+        rows = np.flatnonzero(folded[1][1:] > folded[1][:-1])
         prominent = 0
         if weights is not None and len(rows):
             weights = np.nan_to_num(weights, nan=-np.inf)
             rows = rows[np.argsort(-weights[rows], kind="stable")]
             prominent = int((weights[rows] > weights[rows[len(rows) // 10]]).sum())
         # From here a row goes by its precedence, which is its position in `rows`.
-        spellings = Groups.of(index_build.hashes(*written, threads)[rows])
-        spellings = spellings.take(stable_order(spellings.firsts))
-        codes = index_build.codes(alphabet, *folded, threads)[rows[spellings.firsts]]
+        codes = index_build.codes(alphabet, *folded, threads)[rows]
         keys = Groups.of(codes)
         codes = codes[keys.firsts]
-        spellings = spellings.take(keys.members)
-        spelling_rows = rows[spellings.firsts]
-        folded = index_build.gather(*folded, spelling_rows[keys.starts[:-1]])
+        spellings, key_starts = keys.split(index_build.hashes(*written, threads)[rows])
         rows = rows[spellings.members]
+        spelling_rows = rows[spellings.starts[:-1]]
+        folded = index_build.gather(*folded, spelling_rows[key_starts[:-1]])
 
         mark_common_words(alphabet, index_build.count_words(*folded), len(codes))
         tile_count = -(-len(codes) // index_build.KEYS_IN_TILE)
@@ -100,7 +98,7 @@ class Index:
             "letters": letters,
             "sizes": np.pad((codes >> SIZE_SHIFT).astype(np.uint8), (0, padding), "edge"),
             "codes": codes,
-            "key_starts": keys.starts.astype(np.int32),
+            "key_starts": key_starts,
             "spelling_starts": spellings.starts.astype(np.int32),
             "entries": np.stack([places[rows], spellings.members], axis=1, dtype=np.int32),
             "names": data,
