@@ -4,6 +4,7 @@ import pytest
 import topomatch as tm
 from topomatch import gazetteers
 from topomatch.cli import main
+from topomatch.files.matching import Matching
 
 
 @pytest.fixture(autouse=True)
@@ -95,3 +96,7 @@ def test_a_geonames_dump_needs_no_column_names(shared, tmp_path):
 def test_errors(capsys, arguments, message):
     assert main(["match", "in.csv", *arguments]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_large_k_means_small_batches():
+    assert [Matching(k=k).max_rows for k in (1, 10, 1000)] == [50_000, 50_000, 500]

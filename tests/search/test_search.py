@@ -133,7 +133,7 @@ def test_every_kind_of_column(kind):
     gazetteer = tm.Gazetteer(kind(["Oslo", "Омск"]), kind(np.array([5, 6], np.uint16)))
     found = gazetteer.search(kind(["Omsk", "Oslo"]), 1)
     assert found.ids.tolist() == [[6], [5]]
-    assert found.ids.dtype.kind in "iu"
+    assert found.ids.dtype == np.uint16
 
 
 def test_odd_names():

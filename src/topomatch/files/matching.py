@@ -11,7 +11,9 @@ from topomatch.files.base import log
 from topomatch.files.jobs import Work
 from topomatch.files.reader import Table
 from topomatch.search import Gazetteer, frames
-from topomatch.search.settings import MAX_K, Options, Settings, check_count
+from topomatch.search.settings import MAX_K, USUAL_K, Options, Settings, check_count
+
+PLACES_IN_BATCH = 500_000
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,15 @@ class Matching:
     near: Sequence[str] | None = None
     within_km: float | None = None
     options: Options = field(default_factory=Options)
-    max_rows: int = 50_000
 
     def __post_init__(self) -> None:
         check_count("k", self.k, MAX_K)
         Settings(**self.options)
+
+    @property
+    def max_rows(self) -> int:
+        """Each row of a batch holds k places, so a large k means small batches."""
+        return PLACES_IN_BATCH // max(self.k, USUAL_K)
 
     @property
     def wanted(self) -> Sequence[str]:

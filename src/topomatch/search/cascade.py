@@ -49,7 +49,7 @@ def rank(
     work = len(index.rows) // entries_a_unit + 50 * size
     step = max(1, BLOCK_WORK // work) * threads
     shape = len(names), max(k, USUAL_K)
-    facts = Facts(*np.zeros((2, len(names)), np.int64), np.zeros(len(names), bool))
+    facts = Facts._make(np.zeros(len(names), kind) for kind in (np.int64, np.int64, bool))
     ranking = Ranking(
         np.full(shape, -1), np.full(shape, -1), np.full(shape, np.nan), np.zeros(shape, bool)
     )

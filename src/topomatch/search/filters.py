@@ -146,7 +146,7 @@ class Filters:
             forms = Coded.of([comparable(value) or None for value in column.values.tolist()])
             codes = take(forms.codes, column.codes, -1)
             order = stable_order(codes + 1).astype(np.int32)
-            starts = np.searchsorted(codes[order], np.arange(len(forms.values) + 1))
+            starts = np.bincount(codes + 1, minlength=len(forms.values) + 1).cumsum()
             numbers = {form: number for number, form in enumerate(forms.values)}
             self._equal[name] = EqualColumn(numbers, codes, order, starts)
         return self._equal[name]

@@ -20,6 +20,7 @@ from topomatch._kernels import index_build
 
 MISSING = -1
 POLARS_NUMBER = re.compile(r"(U?Int|Float)(8|16|32|64)")
+ARROW_NUMBER = re.compile(r"u?int(8|16|32|64)|float|double")
 # How values that are not plain numbers are saved as text, and read back.
 TEXT_FORMS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "str": (str, str, str),
@@ -168,7 +169,7 @@ def _items(column: Any) -> np.ndarray | list[Any]:
         return list(column)
     if getattr(column, "ndim", 1) != 1:
         raise ValueError(f"expected a column, not an array of shape {column.shape}")
-    if isinstance(column, np.ma.MaskedArray):
+    if hasattr(column, "mask") and isinstance(column, np.ma.MaskedArray):  # np.ma loads slowly.
         return column.tolist()
     dtype = getattr(column, "dtype", None)
     if isinstance(dtype, np.dtype):
@@ -178,6 +179,8 @@ def _items(column: Any) -> np.ndarray | list[Any]:
             column = column.astype("M8[us]") if dtype == "M8[ns]" else column
     elif hasattr(column, "has_nulls") and POLARS_NUMBER.fullmatch(str(dtype)):
         return column.to_list() if column.has_nulls() else column.to_numpy()
+    elif hasattr(column, "to_pylist") and ARROW_NUMBER.fullmatch(str(getattr(column, "type", ""))):
+        return column.to_pylist() if column.null_count else np.asarray(column)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):
             return getattr(column, method)()
