@@ -12,8 +12,7 @@ import topomatch as tm
 from topomatch._kernels import index_build, index_search
 from topomatch.search import alphabet, index
 from topomatch.search.alphabet import SYMBOLS
-from topomatch.search.groups import Groups
-from topomatch.search.groups import stable_order
+from topomatch.search.groups import Groups, stable_order
 
 SOUND = {letter: at + 1 for at, group in enumerate(alphabet.SOUNDS) for letter in group}
 LIKE = {letter: group[0] for group in alphabet.LIKENESSES for letter in group}
