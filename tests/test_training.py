@@ -6,7 +6,7 @@ import pytest
 from made_up_pairs import labelled_pairs
 
 import topomatch as tm
-from topomatch import training
+from topomatch import adapting, training
 from topomatch.ensembles import trees
 from topomatch.labels import parse_labels
 from topomatch.model import default_model
@@ -48,9 +48,46 @@ def test_the_svm_is_calibrated():
 
 
 def test_the_default_boosts_on_from_the_bundled_model():
-    model = tm.train(A, B, LABELS, settings={"n_estimators": 2, "learning_rate": 1e-6})
+    labels = tm.score(A, B) >= 0.5
+    model = tm.train(A, B, labels, settings={"n_estimators": 2, "learning_rate": 1e-6})
     assert len(model.ensemble.sizes) == len(default_model().ensemble.sizes) + 2
     np.testing.assert_allclose(model.score(A, B), tm.score(A, B), atol=0.02)
+
+
+def with_other_conventions(count, seed):
+    """Pairs in which a long first name always matches, which the bundled model cannot know."""
+    a, b, labels = labelled_pairs(count, seed=seed)
+    lengths = np.array([*map(len, a)])
+    return a, b, np.asarray(labels) | (lengths > np.median(lengths))
+
+
+def test_a_few_hundred_pairs_teach_other_conventions():
+    model = tm.train(*with_other_conventions(400, 0))
+    a, b, labels = with_other_conventions(1000, 1)
+    bundled, trained = (
+        ((score(a, b) >= 0.5) == labels).mean() for score in (tm.score, model.score)
+    )
+    assert bundled < adapting.GOOD_ACCURACY and trained > bundled + 0.03
+    assert (model.score(a, a) > 0.9).all()
+
+
+def test_random_pairs_keep_unrelated_names_apart(monkeypatch):
+    # As in the paper's data, nearly all unlike names are renamings.
+    a, b, labels = labelled_pairs(1000)
+    labels = np.asarray(labels) | (tm.score(a, b) < 0.02)
+
+    def called_a_match():
+        return (tm.train(a, b, labels).score(a, b[::-1]) >= 0.5).mean()
+
+    with_random_pairs = called_a_match()
+    monkeypatch.setattr(adapting, "UNRELATED_SHARE", 0)
+    assert with_random_pairs < called_a_match() - 0.05
+
+
+def test_one_name_against_a_column():
+    labels = np.arange(len(B)) % 2 == 0
+    found, expected = (tm.train(a, B, labels).score(A, B) for a in ("Oslo", ["Oslo"] * len(B)))
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_a_forest_stays_within_the_size_limit(monkeypatch):

@@ -164,6 +164,43 @@ def depths(const int32_t[::1] sizes, const uint8_t[::1] features):
     return np.asarray(found)
 
 
+def contributions(trees, const float[::1] row):
+    """For each feature, the changes in the expected leaf at its splits on the row's paths."""
+    cdef const int32_t[::1] sizes = trees.sizes
+    cdef const uint8_t[::1] features = trees.features, shares = trees.shares
+    cdef const float[::1] thresholds = trees.thresholds
+    cdef const uint32_t[::1] leaves = trees.leaves
+    cdef double[::1] expected = np.empty(trees.sizes.max()), credit = np.zeros(trees.width)
+    cdef Py_ssize_t tree, node, child, split, leaf, root = 0, first_split = 0, first_leaf = 0
+    cdef double share
+    cdef uint8_t feature
+    if row.shape[0] != credit.shape[0]:
+        raise ValueError(f"the trees take {credit.shape[0]} features, not {row.shape[0]}")
+    for tree in range(sizes.shape[0]):
+        split = sizes[tree] // 2
+        leaf = split + 1
+        for node in reversed(range(sizes[tree])):
+            if features[root + node] == LEAF:
+                leaf -= 1
+                expected[node] = leaves[first_leaf + leaf]
+            else:
+                split -= 1
+                share, child = shares[first_split + split] / 255.0, 2 * split + 1
+                expected[node] = (1 - share) * expected[child] + share * expected[child + 1]
+        node = 0
+        while features[root + node] != LEAF:
+            feature = features[root + node]
+            child = 2 * split + 1 + (row[feature] > thresholds[first_split + split])
+            credit[feature] += expected[child] - expected[node]
+            while node < child:
+                split += features[root + node] != LEAF
+                node += 1
+        root += sizes[tree]
+        first_split += sizes[tree] // 2
+        first_leaf += sizes[tree] // 2 + 1
+    return np.asarray(credit)
+
+
 cdef class Walker:
     """Takes an `ensembles.trees.Trees`, which has checked its own arrays."""
 

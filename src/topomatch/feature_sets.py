@@ -1,23 +1,10 @@
 """What a model computes from a pair of names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from topomatch import engine
 from topomatch.storage import Contents
-
-
-@dataclass(frozen=True)
-class Guidance:
-    """How a feature set is best trained on."""
-
-    # For XGBoost: 1 where a higher value may never lower the score, -1 for the reverse.
-    monotone: Mapping[str, int] = field(default_factory=dict)
-    # For each learner, settings that replace its defaults.
-    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    # Whether `features="full"` boosts on from the bundled model's trees.
-    build_on_default: bool = False
 
 
 @runtime_checkable
@@ -36,7 +23,9 @@ class FeatureSet(Protocol):
     def pack(self) -> Contents:
         """All that a later release needs to compute the same values."""
 
-    def guidance(self) -> Guidance: ...
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        """For XGBoost: 1 where a higher value may never lower the score, -1 for the reverse."""
 
 
 class MetricFeatures:
@@ -56,8 +45,9 @@ class MetricFeatures:
     def pack(self) -> Contents:
         return Contents({"names": list(self.names), "k": self.k, "t": self.t}, {})
 
-    def guidance(self) -> Guidance:
-        return Guidance()
+    @property
+    def monotone(self) -> Mapping[str, int]:
+        return {}
 
     @classmethod
     def unpack(cls, contents: Contents) -> "MetricFeatures":

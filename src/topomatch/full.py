@@ -1,13 +1,12 @@
 """features="full": what the bundled model computes from a pair of names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from topomatch import engine
 from topomatch._kernels.full import FullStage
-from topomatch.feature_sets import Guidance
 from topomatch.folding import Folder
 from topomatch.full_names import FEATURES, METRICS
 from topomatch.storage import Contents
@@ -22,9 +21,6 @@ STYLES = 32
 ROLES = ("plain", "kind", "quality", "number", "particle")
 VECTOR_WIDTH = 16
 VECTOR_ROWS = 5 * 1024 + 2 * 4096
-# Small, cautious trees: a few thousand pairs should adjust the bundled model, not replace it.
-BOOSTING_ON = {"n_estimators": 200, "max_depth": 4, "learning_rate": 0.03, "reg_lambda": 60}
-BOOSTING_ON |= {"min_child_weight": 5, "colsample_bytree": 0.3}
 
 
 class FullFeatures:
@@ -48,13 +44,10 @@ class FullFeatures:
     def pack(self) -> Contents:
         return Contents({"names": list(self.names)}, self.tables)
 
-    def guidance(self) -> Guidance:
+    @property
+    def monotone(self) -> Mapping[str, int]:
         # Only conflicts stay constrained: the new trees must be free to temper the bundled ones.
-        return Guidance(
-            monotone={name: -1 for name in FEATURES if name.endswith("_conflict")},
-            settings={"xgboost": BOOSTING_ON},
-            build_on_default=True,
-        )
+        return {name: -1 for name in FEATURES if name.endswith("_conflict")}
 
     @classmethod
     def unpack(cls, contents: Contents) -> "FullFeatures":

@@ -34,3 +34,12 @@ def parse_labels(labels: Any) -> np.ndarray:
             f"{row}{more}: use true and false, 1 and 0, or yes and no"
         )
     return numbers == 1
+
+
+def match_class(classes: Any) -> int | None:
+    """Which of two classes means a match, or None if they do not say."""
+    try:
+        first, second = parse_labels(classes)
+    except ValueError:
+        return None
+    return None if first == second else int(second)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from topomatch import engine
-from topomatch.columns import Names, as_column
-from topomatch.ensembles import Linear, Trees, learners
+from topomatch.adapting import on_bundled_model
+from topomatch.columns import Column, Names, as_column
+from topomatch.ensembles import Linear, learners
 from topomatch.ensembles.learners import Fitted, Progress, Task
 from topomatch.feature_sets import FeatureSet, MetricFeatures
 from topomatch.labels import parse_labels
@@ -48,14 +49,13 @@ def train(
         logging.getLogger("topomatch").warning(
             f"left out {(~is_named).sum():,} of {len(labels):,} pairs, as a name is missing"
         )
-    check_classes(labels[is_named])
+    rows = np.flatnonzero(is_named)
+    a, b = (side.take(np.zeros_like(rows) if side.is_scalar else rows) for side in (a, b))
     feature_set = resolve_features(features)
-    matrix = engine.run(a, b, feature_set.stages(), dtype=np.float32, threads=threads)
-    if not is_named.all():
-        matrix, labels = matrix[is_named], labels[is_named]
     fitted = fit(
-        matrix,
-        labels,
+        a,
+        b,
+        labels[rows],
         learner,
         feature_set,
         seed=seed,
@@ -67,7 +67,8 @@ def train(
 
 
 def fit(
-    matrix: np.ndarray,
+    a: Column,
+    b: Column,
     labels: np.ndarray,
     learner: str,
     features: FeatureSet,
@@ -77,24 +78,21 @@ def fit(
     settings: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Fitted:
-    """The part of `train` that follows the features."""
+    """`train` on pairs that all have names."""
     check_classes(labels)
     check_seed(seed)
-    guidance = features.guidance()
-    prior = None
-    if guidance.build_on_default and features is default_model().features:
-        prior = default_model().ensemble
     task = Task(
-        matrix,
+        engine.run(a, b, features.stages(), dtype=np.float32, threads=threads),
         labels,
         features.names,
         int(seed),
         engine.resolve_threads(threads),
-        settings={**guidance.settings.get(learner, {}), **(settings or {})},
+        settings=settings or {},
         progress=progress or (lambda done, total: None),
-        monotone=guidance.monotone,
-        prior=prior if isinstance(prior, Trees) else None,
+        monotone=features.monotone,
     )
+    if learner == "xgboost" and features.kind == "full" and features is default_model().features:
+        task = on_bundled_model(task, a, b)
     return learners.LEARNERS[learner](task)
 
 

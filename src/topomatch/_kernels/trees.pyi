@@ -2,6 +2,7 @@ import numpy as np
 
 from topomatch.ensembles.trees import Trees
 
+def contributions(trees: Trees, row: np.ndarray) -> np.ndarray: ...
 def depths(sizes: np.ndarray, features: np.ndarray) -> np.ndarray: ...
 
 class Walker:

@@ -77,17 +77,13 @@ def run(args: argparse.Namespace) -> None:
 def _held_out(pairs: LabelledPairs, share: float, seed: int) -> np.ndarray:
     """Copies of a pair, in either order, go to the same side, or the test would flatter."""
     import numpy as np
-    import polars as pl
 
+    from topomatch.evaluation.dataset import first_copies
     from topomatch.training import held_out
 
-    key = pl.struct(low=pl.min_horizontal("a", "b"), high=pl.max_horizontal("a", "b"))
-    keys = pl.DataFrame({"a": pairs.a, "b": pairs.b}).select(key.hash()).to_series().to_numpy()
-    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
-    is_held = np.zeros_like(pairs.labels)
-    in_order = np.sort(firsts)
-    is_held[in_order] = held_out(pairs.labels[in_order], share, seed)
-    return is_held[firsts[group]]
+    originals = first_copies(pairs.a, pairs.b)
+    distinct = np.unique(originals)
+    return np.isin(originals, distinct[held_out(pairs.labels[distinct], share, seed)])
 
 
 def _can_train(labels: np.ndarray) -> bool:

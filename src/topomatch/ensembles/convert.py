@@ -4,14 +4,13 @@ import json
 import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from topomatch import engine
 from topomatch.ensembles import Ensemble, Linear, Trees, trees
-from topomatch.labels import parse_labels
+from topomatch.labels import match_class
 
 TOLERANCE = 1e-5
 PROBE_ROWS = 2000
@@ -82,10 +81,8 @@ def _match_column(estimator: Any) -> int:
     classes = estimator.classes_
     if getattr(estimator, "n_outputs_", 1) != 1 or len(classes) != 2:
         raise ValueError("the estimator must have one output with two classes, match and no match")
-    with suppress(ValueError):
-        first, second = parse_labels(classes)
-        if first != second:
-            return int(second)
+    if (index := match_class(classes)) is not None:
+        return index
     raise ValueError(
         f"cannot tell which of the classes {classes.tolist()} means a match: "
         "fit on True and False, or on 1 and 0"

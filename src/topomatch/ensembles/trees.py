@@ -1,7 +1,6 @@
 """A sum of decision trees, as it is stored and checked."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -9,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from topomatch._kernels.sliced_trees import SlicedTrees
-from topomatch._kernels.trees import Walker, depths
+from topomatch._kernels.trees import Walker, contributions, depths
 from topomatch.ensembles import slicing
 from topomatch.storage import Contents
 
@@ -104,15 +103,6 @@ class Trees:
         # Before it come two children for each earlier split, and one root for each tree.
         return 2 * self.ranks[splits] + trees + 1
 
-    def levels(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The splits at each depth, and their left children."""
-        nodes, trees = self.roots[:-1], np.arange(len(self.sizes))
-        while (keep := self.is_split[nodes]).any():
-            nodes, trees = nodes[keep], trees[keep]
-            left = self.left_child(nodes, trees)
-            yield nodes, left
-            nodes, trees = np.concatenate([left, left + 1]), np.tile(trees, 2)
-
     def compile(self, *, margins: bool = False) -> Walker | SlicedTrees:
         link = {"bias": self.bias, "divisor": self.divisor, "logistic": self.logistic > margins}
         tables = slicing.lay_out(self)
@@ -123,27 +113,7 @@ class Trees:
 
         A split is credited with the change in the expected leaf that its answer brings.
         """
-        row = np.asarray(row, np.float32)
-        credit = np.zeros(self.width)
-        nodes, trees = self.roots[:-1], np.arange(len(self.sizes))
-        while (keep := self.is_split[nodes]).any():
-            nodes, trees = nodes[keep], trees[keep]
-            features = self.features[nodes]
-            goes_right = row[features] > self.thresholds[self.ranks[nodes]]
-            children = self.left_child(nodes, trees) + goes_right
-            change = self._expected[children] - self._expected[nodes]
-            credit += np.bincount(features, change, self.width)
-            nodes = children
-        return credit / self.divisor
-
-    @cached_property
-    def _expected(self) -> np.ndarray:
-        expected = np.zeros(len(self.features))
-        expected[~self.is_split] = self.leaves
-        for splits, left in reversed(list(self.levels())):
-            share = self.shares[self.ranks[splits]] / 255
-            expected[splits] = (1 - share) * expected[left] + share * expected[left + 1]
-        return expected
+        return contributions(self, np.ascontiguousarray(row, np.float32)) / self.divisor
 
     def rounded(self) -> "Trees":
         """Boosted trees with leaves so coarse that most take one byte, which is faster.

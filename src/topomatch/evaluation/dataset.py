@@ -48,6 +48,13 @@ def labelled_frame(a: Any, b: Any, labels: Any, countries: Any = None) -> pl.Dat
     return kept
 
 
+def first_copies(a: pl.Series, b: pl.Series) -> np.ndarray:
+    """For each pair, the first row that has the same two names, in either order."""
+    key = pl.struct(low=pl.min_horizontal("a", "b"), high=pl.max_horizontal("a", "b")).hash()
+    rows = pl.DataFrame({"a": a, "b": b}).with_row_index()
+    return rows.select(pl.col("index").min().over(key)).to_series().to_numpy()
+
+
 def annotate(pairs: pl.DataFrame, threads: int | None) -> pl.DataFrame:
     """Adds each name's script, and the pair's edit similarity with its interval."""
     a, b = pairs[SIDES]

@@ -10,7 +10,9 @@ import numpy as np
 import polars as pl
 
 import topomatch
-from topomatch import engine, training
+from topomatch import training
+from topomatch.columns import as_column
+from topomatch.evaluation.dataset import first_copies
 from topomatch.extras import require
 from topomatch.feature_sets import FeatureSet, MetricFeatures
 from topomatch.model import Model, resolve_features
@@ -82,10 +84,7 @@ class Bench:
     @cached_property
     def in_first_fold(self) -> np.ndarray:
         """Copies of a pair, in either order, share a fold, or the learners would be flattered."""
-        sides = "name_a", "name_b"
-        key = pl.struct(low=pl.min_horizontal(sides), high=pl.max_horizontal(sides)).hash()
-        rows = self.pairs.with_row_index()
-        originals = rows.select(pl.col("index").min().over(key)).to_series().to_numpy()
+        originals = first_copies(self.pairs["name_a"], self.pairs["name_b"])
         distinct = np.flatnonzero(originals == np.arange(len(originals)))
         labels = self.pairs["label"].to_numpy()[distinct]
         training.check_classes(labels, FOLDS)
@@ -112,9 +111,9 @@ class Bench:
         if pairs.height > self.train_rows:
             share = self.train_rows / pairs.height
             pairs = pairs.filter(training.held_out(pairs["label"].to_numpy(), share, self.seed))
-        a, b, stages = pairs["name_a"], pairs["name_b"], recipe.features.stages()
         fitted = training.fit(
-            engine.run(a, b, stages, dtype=np.float32, threads=self.threads),
+            as_column(pairs["name_a"]),
+            as_column(pairs["name_b"]),
             pairs["label"].to_numpy(),
             recipe.learner,
             recipe.features,

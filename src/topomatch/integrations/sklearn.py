@@ -1,7 +1,6 @@
 """A scikit-learn transformer and classifier, whose X is a table with two columns of names."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from topomatch import engine
 from topomatch.columns import Names
 from topomatch.extras import require
-from topomatch.labels import parse_labels
+from topomatch.labels import match_class
 from topomatch.model import Features, default_model, resolve_features
 from topomatch.pairwise import similarity
 from topomatch.training import train
@@ -172,9 +171,7 @@ class NameMatcher(ClassifierMixin, _OnPairs):
 
 def _match_index(classes: np.ndarray, is_second: np.ndarray, a: Names, b: Names) -> int:
     """Which class means a match: the one that says so, or else the one whose names are closer."""
-    with suppress(ValueError):
-        first, second = parse_labels(classes)
-        if first != second:
-            return int(second)
+    if (index := match_class(classes)) is not None:
+        return index
     scores = np.nan_to_num(similarity(a, b, "jaro_winkler"))
     return int(scores[is_second].mean() >= scores[~is_second].mean())
