@@ -14,6 +14,7 @@ from topomatch import files
 from topomatch.cli import main
 from topomatch.evaluation import dataset, evaluate_pairs, sweep, thresholds
 from topomatch.evaluation.methods import Bench, recipes
+from topomatch.evaluation.quality import Outcomes
 
 A, B, LABELS = labelled_pairs(300)
 QUICK = {"learners": [], "models": {}, "threads": 1}
@@ -202,3 +203,19 @@ def test_the_command_and_its_report(tmp_path, capsys):
     assert "Results on the test pairs" in printed and markup in printed and "\x1b" not in printed
     assert main([*command, "--country-column", "land"]) == 1
     assert "no column 'land'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("count", [31, 32, 70])
+def test_any_number_of_methods_keep_their_own_decisions(count):
+    labels = np.arange(100) % 2 == 0
+    decisions = {f"wrong {n} times": labels ^ (np.arange(100) < n) for n in range(count)}
+    accuracy = Outcomes(labels, decisions).quality()["accuracy"]
+    np.testing.assert_allclose(accuracy, 1 - np.arange(count) / 100)
+
+
+def test_one_name_serves_as_a_list_and_train_rows_are_checked():
+    pairs = ["Oslo", "Bern"], ["Oslo", "Rome"], [True, False]
+    study = evaluate_pairs(*pairs, metrics="jaro", learners=[], models={})
+    assert study.results["method"].to_list() == ["jaro"]
+    with pytest.raises(ValueError, match="needs 20 rows to train on, not -5"):
+        evaluate_pairs(*pairs, train_rows=-5)

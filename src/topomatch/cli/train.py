@@ -56,6 +56,8 @@ def run(args: argparse.Namespace) -> None:
 
     if args.output == "-":
         raise ValueError("a model is not text; give -o FILE")
+    if args.holdout == 1:
+        raise ValueError("--holdout must be under 1, to leave some pairs to train on")
     files.check_output(args.output, [args.file])
     pairs = files.read_labelled_pairs(
         args.file, args.columns, args.label, options.read_options(args)

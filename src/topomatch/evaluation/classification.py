@@ -72,10 +72,12 @@ def evaluate_pairs(
     A learner trains on at most `train_rows` pairs: 50,000, or all with `paper_sizes`.
     """
     report = progress or (lambda fraction, step: None)
-    metrics, learners = list(dict.fromkeys(metrics)), list(dict.fromkeys(learners))
+    metrics, learners = _distinct(metrics), _distinct(learners)
     for learner in learners:
         training.check_learner(learner)
     training.check_seed(seed)
+    if train_rows is not None and train_rows < training.MIN_ROWS:
+        raise ValueError(f"a learner needs {training.MIN_ROWS} rows to train on, not {train_rows}")
     pairs = dataset.labelled_frame(a, b, labels, countries)
     labels = pairs["label"].to_numpy()
     if learners or labels.all() or not labels.any():
@@ -135,6 +137,10 @@ def evaluate_pairs(
         examples=_examples(pairs, *shown, decisions[shown[0]], seed),
         train_rows=min(train_rows, -(-pairs.height // FOLDS)) if learners else 0,
     )
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
 def _row(name: str, labels: np.ndarray, scores: np.ndarray) -> pl.DataFrame:

@@ -28,14 +28,15 @@ class Outcomes:
 
     def __init__(self, labels: np.ndarray, decisions: Mapping[str, np.ndarray]) -> None:
         self.methods = list(decisions)
-        self.codes = labels.astype(np.uint32)
+        integer = np.uint32 if len(decisions) < 32 else object
+        self.codes = labels.astype(integer)
         for bit, decided in enumerate(decisions.values(), 1):
-            self.codes |= decided.astype(np.uint32) << bit
+            self.codes |= decided.astype(integer) << bit
 
     def quality(self, rows: np.ndarray | slice = slice(None)) -> pl.DataFrame:
         """A row for each method, over the given pairs."""
         cases, counts = np.unique(self.codes[rows], return_counts=True)
-        bits = (cases[:, None] >> np.arange(1 + len(self.methods))) & 1 == 1
+        bits = np.column_stack([cases >> bit & 1 == 1 for bit in range(1 + len(self.methods))])
         return of_cases(bits[:, 0], bits[:, 1:], counts).select(
             pl.Series("method", self.methods),
             *MEASURES,
