@@ -11,7 +11,7 @@ class Feature(NamedTuple):
 _PAIR = {
     "identical": Feature("the names are the same once folded", 1),
     "alignment": Feature("log-odds of a match from the learned alignment of letters", 1),
-    "alignment_per_letter": Feature("the same for each letter", 1),
+    "alignment_per_letter": Feature("the alignment's log-odds for each letter", 1),
     "language_agreement": Feature("how far the names look like one language (0 is fully)"),
     "style_low": Feature("code of one name's script or spelling style"),
     "style_high": Feature("code of the other name's script or spelling style"),
