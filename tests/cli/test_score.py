@@ -9,9 +9,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 import topomatch as tm
 from topomatch import files
+from topomatch.cli import main
 from topomatch.files import delimited
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "pairs.csv"
@@ -165,3 +167,12 @@ def test_closed_standard_input_is_reported(command, monkeypatch):
     outcome = command("score", "-")
     assert outcome.status == 1
     assert "empty" in outcome.err
+
+
+def test_a_cell_that_the_workbook_library_cannot_hold(tmp_path, capsys):
+    with xlsxwriter.Workbook(tmp_path / "long.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["name_a", "name_b", "wait"])
+        sheet.write_number(1, 2, -1e300, book.add_format({"num_format": "[h]:mm:ss"}))
+    assert main(["score", str(tmp_path / "long.xlsx")]) == 1
+    assert "cannot read this workbook" in capsys.readouterr().err

@@ -24,6 +24,15 @@ def match(*arguments, file="in.csv"):
     return pl.read_csv("out.csv", infer_schema=False)
 
 
+def test_a_gazetteers_coordinates_are_read_as_any_files_numbers(tmp_path):
+    (tmp_path / "typed.csv").write_text(
+        "name;lat;lon\nSpringfield;#N/A;NA\nSpringfield;37,22;-93,3\nSpringfield;-27,65;152,92\n"
+    )
+    near = ["--near", "y", "x", "--within-km", "50", "--keep", "lat"]
+    joined = match("-g", "typed.csv", "--name-column", "name", *near)
+    assert joined["match_id", "match_lat"].row(2) == ("3", "-27,65")
+
+
 def test_left_join():
     joined = match("-g", "places.csv", *PLACES, "--where", "country=ISO", "--keep", "Latitude")
     assert joined.columns[4:] == [

@@ -95,6 +95,13 @@ def names(column: pl.Series, rows_before: int = 0) -> pl.Series:
 
 def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
     """Finite Float64 or null. A decimal comma is read, unless it could mark thousands."""
+    values, is_bad = parse_numbers(column)
+    _refuse_any(column, is_bad, rows_before, "is not a plain number such as -1234.5")
+    return values.alias(column.name)
+
+
+def parse_numbers(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The values of `numbers`, and which cells it would refuse."""
     cells = _number_text(column)
     if column.dtype.is_numeric():
         values = column.alias("").cast(pl.Float64).fill_nan(None)
@@ -105,9 +112,7 @@ def numbers(column: pl.Series, rows_before: int = 0) -> pl.Series:
         if (has_comma & ~could_be_thousands).any() and not plain.str.contains(r"\.").any():
             plain = plain.str.replace(",", ".", literal=True)
         values = plain.cast(pl.Float64, strict=False)
-    is_bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
-    _refuse_any(column, is_bad, rows_before, "is not a plain number such as -1234.5")
-    return values.alias(column.name)
+    return values, cells.is_not_null() & ~values.is_finite().fill_null(False)
 
 
 def labels(column: pl.Series, rows_before: int = 0) -> pl.Series:

@@ -31,7 +31,11 @@ def read_excel(stream: IO[bytes], wanted: Sequence[str], options: ReadOptions) -
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), wanted, options.sheet)
         rows = _rows(sheet)
         restore_old_dates(rows, stream, sheet.name)
-    except (CalamineError, OverflowError) as error:
+    except BaseException as error:
+        # A panic in calamine, as on a duration of 1e300 days, has no class that can be imported.
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, CalamineError | OverflowError)):
+            raise
         raise TableError(f"cannot read this workbook: {first_line(error)}") from None
     top = _first_rows(sheet)
     at = headers.row_naming(top, wanted) if options.has_header else None

@@ -84,6 +84,8 @@ class Coded:
         """The elements as float64, with NaN where one is missing or blank."""
         if self.values.dtype != object:
             return take(self.values.astype(np.float64), self.codes, np.nan)
+        if set(map(type, self.values)) == {str}:
+            return take(_as_in_files(self.values, label), self.codes, np.nan)
         numbers = np.full(len(self.values), np.nan)
         for code, value in enumerate(self.values):
             try:
@@ -124,6 +126,18 @@ class Coded:
         ):
             raise contents.damaged("a column's codes are out of range")
         return cls(codes, values)
+
+
+def _as_in_files(texts: np.ndarray, label: str) -> np.ndarray:
+    """A gazetteer keeps its columns as typed, decimal commas and `#N/A` included."""
+    import polars as pl
+
+    from topomatch.files.cells import parse_numbers
+
+    numbers, is_bad = parse_numbers(pl.Series(texts.tolist()))
+    if is_bad.any():
+        raise ValueError(f"the {label} {texts[is_bad.arg_true()[0]]!r} is not a number")
+    return numbers.to_numpy()
 
 
 def take(values: np.ndarray, positions: np.ndarray, fill: float) -> np.ndarray:
