@@ -1,6 +1,6 @@
 """The best Jaro-Winkler over every order of two names' parts, with one bit for each order of a.
 
-Jaro's matching is pure logic on sets of orders, and its counts are held as in `sliced`, so one
+Jaro's matching is pure logic on sets of orders, and its counts are held as in `set_counts`, so one
 pass over the pairs of equal characters scores an order of b against all of a's.
 """
 
@@ -8,7 +8,7 @@ from jaro cimport MAX_PREFIX, jaro_similarity, winkler_boost
 from libc.stdint cimport uint8_t
 from order_tables cimport SLOTS, InA, InB, OrderTables
 from orders cimport MAX_ORDERS, MAX_PARTS, Orders, Parts, part_size
-from sliced cimport (
+from set_counts cimport (
     Below16, Below32, Below64, Below256, add, all_if, at_least, bit_set, clear, counts, differs,
     increment, largest, set_any,
 )

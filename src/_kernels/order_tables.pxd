@@ -8,7 +8,7 @@ first in an order, as Jaro takes them.
 from libc.stdint cimport int16_t, int32_t, uint64_t
 from libc.string cimport memset
 from orders cimport MAX_PARTS, SUBSETS, Orders, Parts, part_size
-from sliced cimport all_if, bit_set
+from set_counts cimport all_if, bit_set
 from words cimport lowest_index
 
 cdef enum:

@@ -1,7 +1,7 @@
 """The orders in which the parts of a name can stand. A part is a token and the space after it."""
 
 from libc.stdint cimport int32_t, uint8_t
-from sliced cimport bit_set, set_with
+from set_counts cimport bit_set, set_with
 from stage cimport char_t
 from token_order cimport join
 from tokens cimport Name, append

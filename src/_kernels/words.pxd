@@ -17,10 +17,12 @@ cdef extern from "lanes.h" nogil:
     bint lanes_any(lanes x)
     enum:
         VECTOR_BYTES
+        HAS_BYTE_SHUFFLE
     ctypedef unsigned int byte_lanes
     byte_lanes bytes_of(uint8_t x)
     byte_lanes bytes_equal(byte_lanes x, byte_lanes y)
     byte_lanes bytes_less(byte_lanes x, byte_lanes y)
+    byte_lanes bytes_shuffle(const uint8_t* table, byte_lanes index)
     uint64_t top_bits(byte_lanes x)
     void pick8(uint32_t* target, const uint8_t* low, const uint8_t* high, const uint8_t* picks)
     bint transpose_texts(const uint32_t** texts, int length, lanes* columns)
