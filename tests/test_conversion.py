@@ -117,7 +117,7 @@ def test_rounding_moves_scores_little():
         (boosted(), np.column_stack([Y, Y]), "one output"),
         (boosted(objective="binary:hinge"), Y, "binary:hinge"),
         (boosted(booster="gblinear"), Y, "gblinear"),
-        (boosted(booster="dart"), Y, "dart"),
+        (boosted(booster="dart", rate_drop=0.3), Y, "dart"),
         (boosted(missing=0.0), Y, "reads 0.0 as missing"),
         (xgboost.XGBRegressor(n_estimators=2, n_jobs=1), Y, "reg:squarederror"),
     ],

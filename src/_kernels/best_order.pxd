@@ -27,7 +27,7 @@ cdef inline double best_of_orders(
     cdef Search search = Search(orders, tables, a, b, 0)
     cdef bit_set[MAX_ORDERS][MAX_PREFIX + 2] prefixes
     cdef uint8_t[MAX_ORDERS] longest
-    cdef double most_jaro = jaro_similarity(tables.shared, tables.shared, a.length, b.length)
+    cdef double most_jaro = jaro_similarity(tables.shared, tables.shared, a.length, b.length, False)
     cdef double ceiling
     cdef int order, prefix
     for order in range(b.orders):
@@ -183,7 +183,9 @@ cdef inline void _keep_best(
         alike = among
         most = largest(matched, &alike)
         among ^= alike
-        jaro = jaro_similarity(most, largest(in_order, &alike), search.a.length, search.b.length)
+        jaro = jaro_similarity(
+            most, largest(in_order, &alike), search.a.length, search.b.length, False
+        )
         search.best = max(search.best, winkler_boost(jaro, prefix))
 
 

@@ -74,5 +74,7 @@ cdef inline word _edit_distance(
     return distance
 
 
-cdef inline double edit_similarity(int distance, int longer_length) noexcept nogil:
-    return 1.0 - <double>distance / <double>max(longer_length, 1)
+cdef inline double edit_similarity(int distance, int longer, bint rounds_once) noexcept nogil:
+    """`rounds_once` is as for jaro_formula."""
+    cdef double whole = max(longer, 1)
+    return (whole - distance) / whole if rounds_once else 1.0 - distance / whole

@@ -22,6 +22,7 @@ ctypedef struct Form:
     Stage metric  # gives the measure as a similarity in [0, 1]
     int measure
     int kind
+    bint rounds_once  # as the metric does
     bint has_cutoff
     double cutoff  # the worst score that is kept
     double beyond  # what a worse one becomes
@@ -59,7 +60,7 @@ cdef inline void apply_form(
                 scores[i] /= <double>max(<int>longer_lengths[i], 1)
         elif form.kind == NORMALIZED_SIMILARITY:
             for i in range(count):
-                scores[i] = edit_similarity(<int32_t>scores[i], longer_lengths[i])
+                scores[i] = edit_similarity(<int32_t>scores[i], longer_lengths[i], form.rounds_once)
     elif _is_distance(form):
         for i in range(count):
             scores[i] = 1.0 - scores[i]

@@ -40,7 +40,7 @@ cdef bint can_meet_cutoff(const Form* form, int length, int other) noexcept:
     cdef uint16_t longer = max(length, other), shorter = min(length, other)
     cdef double score = longer - shorter
     if not counts_edits(form):
-        score = jaro_similarity(shorter, shorter, longer, shorter)
+        score = jaro_similarity(shorter, shorter, longer, shorter, form.rounds_once)
     if form.measure == JARO_WINKLER:
         score = winkler_boost(score, min(shorter, MAX_PREFIX))
     apply_form(form, &score, &longer, 1)
@@ -82,6 +82,7 @@ cdef class FormStage:
         self.owner = stage
         self.form.metric = (<Stage*>PyCapsule_GetPointer(stage.capsule(), "Stage"))[0]
         self.form.measure, self.form.kind = MEASURE_OF[metric], KINDS.index(kind)
+        self.form.rounds_once = stage.rounds_once
         self.form.has_cutoff, self.form.cutoff = cutoff is not None, cutoff or 0
         self.form.beyond, self.form.multiplier = beyond, multiplier
         bound_lengths(&self.form)

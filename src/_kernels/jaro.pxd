@@ -11,18 +11,25 @@ cdef enum:
 
 
 cdef inline double jaro_similarity(
-    int matched, int in_order, int a_length, int b_length
+    int matched, int in_order, int a_length, int b_length, bint rounds_once
 ) noexcept nogil:
     """`in_order` counts the matched characters that agree when read off both texts in turn."""
-    return jaro_formula(matched, matched - ((matched - in_order) >> 1), a_length, b_length)
+    cdef int not_transposed = matched - ((matched - in_order) >> 1)
+    return jaro_formula(matched, not_transposed, a_length, b_length, rounds_once)
 
 
 cdef inline double jaro_formula(
-    double matched, double not_transposed, double a_length, double b_length
+    double matched, double not_transposed, double a_length, double b_length, bint rounds_once
 ) noexcept nogil:
-    cdef double total = matched / max(a_length, 1.0) + matched / max(b_length, 1.0)
-    total += not_transposed / max(matched, 1.0)
-    return total / 3.0 if a_length > 0 else 1.0
+    """The metric rounds each term, as the paper did; RapidFuzz from 4.1 on rounds one fraction."""
+    cdef double total, divisor = 3.0, lengths = a_length * b_length
+    if rounds_once:
+        total = matched * matched * (a_length + b_length) + not_transposed * lengths
+        divisor *= max(matched * lengths, 1.0)
+    else:
+        total = matched / max(a_length, 1.0) + matched / max(b_length, 1.0)
+        total += not_transposed / max(matched, 1.0)
+    return total / divisor if a_length > 0 else 1.0
 
 
 cdef inline double winkler_boost(double jaro, double prefix) noexcept nogil:
@@ -105,7 +112,8 @@ cdef inline word _jaro_matches(
 
 
 cdef inline double long_jaro(
-    Text a, Text b, int32_t* position_of, int32_t* chain, uint8_t* taken, char_t* partners
+    Text a, Text b, int32_t* position_of, int32_t* chain, uint8_t* taken, char_t* partners,
+    bint rounds_once,
 ) noexcept nogil:
     """Jaro in linear time, where a match matrix would be quadratic.
 
@@ -133,7 +141,7 @@ cdef inline double long_jaro(
         position_of[a.chars[i]] = 0
         in_order += taken[i + 1] & (a.chars[i] == partners[j])
         j += taken[i + 1]
-    return jaro_similarity(matched, in_order, a.length, b.length)
+    return jaro_similarity(matched, in_order, a.length, b.length, rounds_once)
 
 
 cdef inline int text_prefix(Text a, Text b) noexcept nogil:

@@ -10,7 +10,7 @@ cdef enum:
 
 ctypedef struct JaroTable:
     # It starts zeroed. A query length's part is filled when first needed.
-    bint is_filled[TABLED_LENGTH + 1]
+    int filled_as[TABLED_LENGTH + 1]  # 1 + rounds_once
     double scores[TABLED_LENGTH + 1][TABLE_KEYS]
 
 
@@ -21,18 +21,20 @@ cdef inline lanes jaro_keys(
     return keys * lanes_of((query_length >> 1) + 1) + ((matched - in_order) >> 1)
 
 
-cdef inline const double* jaro_scores(JaroTable* table, int query_length) noexcept nogil:
+cdef inline const double* jaro_scores(
+    JaroTable* table, int query_length, bint rounds_once
+) noexcept nogil:
     """The similarity for each of jaro_keys."""
     cdef double* scores = table.scores[query_length]
-    cdef int length, shorter, matched, swaps, key
-    if not table.is_filled[query_length]:
+    cdef int length, longer, shorter, matched, swaps, key
+    if table.filled_as[query_length] != 1 + rounds_once:
         for length in range(LANE_LENGTH + 1):
-            shorter = min(length, query_length)
+            longer, shorter = max(length, query_length), min(length, query_length)
             for matched in range(shorter + 1):
                 key = (length * (query_length + 1) + matched) * ((query_length >> 1) + 1)
                 for swaps in range((matched >> 1) + 1):
                     scores[key + swaps] = jaro_similarity(
-                        matched, matched - 2 * swaps, max(length, query_length), shorter
+                        matched, matched - 2 * swaps, longer, shorter, rounds_once
                     )
-        table.is_filled[query_length] = True
+        table.filled_as[query_length] = 1 + rounds_once
     return scores

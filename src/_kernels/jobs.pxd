@@ -42,6 +42,7 @@ ctypedef struct Jobs:
     int count
     int wanted
     bint keeps_best  # results keep the largest score sent to them, not the last
+    bint rounds_once  # see jaro_formula
     double* results[MEASURES]
     Job queue[QUEUE + 4]
     uint16_t size_classes[QUEUE + 4]
@@ -64,7 +65,7 @@ ctypedef struct Jobs:
 
 cdef inline void jobs_begin(Jobs* jobs) noexcept nogil:
     jobs.count = jobs.wanted = 0
-    jobs.keeps_best = False
+    jobs.keeps_best = jobs.rounds_once = False
 
 
 cdef inline void jobs_want(Jobs* jobs, int measure, double* results) noexcept nogil:
@@ -210,9 +211,11 @@ cdef inline void _run_group(Jobs* jobs, int first) noexcept nogil:
             &rows[0], a_length, b_length, &sizes[0][0], &sizes[1][0], &sizes[2][0],
             jobs.wanted, &scores,
         )
-    score_edits(&rows[0], shape, a_length, b_length, jobs.wanted, &carries[0], &scores)
+    score_edits(
+        &rows[0], shape, a_length, b_length, jobs.wanted, &carries[0], jobs.rounds_once, &scores
+    )
     if jobs.wanted & JARO_MEASURES:
-        score_jaro(&rows[0], shape, a_length, b_length, &scores)
+        score_jaro(&rows[0], shape, a_length, b_length, jobs.rounds_once, &scores)
     _deliver(jobs, &scores, &jobs.targets[first], LANES)
 
 
@@ -228,7 +231,9 @@ cdef inline void _run_one(Jobs* jobs, const Job* job) noexcept nogil:
     cdef Scores scores
 
     if wanted & JARO_MEASURES and a.length > LANE_LENGTH:
-        jaro = long_jaro(a, b, jobs.position_of, jobs.chain, jobs.taken, jobs.partners)
+        jaro = long_jaro(
+            a, b, jobs.position_of, jobs.chain, jobs.taken, jobs.partners, jobs.rounds_once
+        )
         scores.of[<int>JARO][0] = jaro
         scores.of[<int>JARO_WINKLER][0] = winkler_boost(jaro, text_prefix(a, b))
         wanted &= EDIT_MEASURES | GRAM_MEASURES
@@ -246,9 +251,11 @@ cdef inline void _run_one(Jobs* jobs, const Job* job) noexcept nogil:
             score_grams(
                 rows, a_length, b_length, &sizes[0][0], &sizes[1][0], &sizes[2][0], wanted, &scores
             )
-        score_edits(rows, shape, a_length, b_length, wanted, &jobs.carries[0], &scores)
+        score_edits(
+            rows, shape, a_length, b_length, wanted, &jobs.carries[0], jobs.rounds_once, &scores
+        )
         if wanted & JARO_MEASURES:
-            score_jaro(rows, shape, a_length, b_length, &scores)
+            score_jaro(rows, shape, a_length, b_length, jobs.rounds_once, &scores)
     _deliver(jobs, &scores, &job.target, 1)
 
 

@@ -31,27 +31,29 @@ ctypedef struct Scores:
 
 cdef inline void score_edits(
     const word* rows, Shape shape, word a_length, word b_length, int wanted, word* carries,
-    Scores* scores,
+    bint rounds_once, Scores* scores,
 ) noexcept nogil:
     cdef word padding = splat(a_length, 2 * shape.margin)
     cdef word a_padded = a_length + padding, b_padded = b_length + padding
     cdef word distance
     if wanted & 1 << OSA:
         distance = edit_distance(rows, shape, a_padded, b_padded, True, carries)
-        _edit_scores(distance, a_length, scores.of[<int>OSA])
+        _edit_scores(distance, a_length, rounds_once, scores.of[<int>OSA])
     if wanted & 1 << LEVENSHTEIN:
         distance = edit_distance(rows, shape, a_padded, b_padded, False, carries)
-        _edit_scores(distance, a_length, scores.of[<int>LEVENSHTEIN])
+        _edit_scores(distance, a_length, rounds_once, scores.of[<int>LEVENSHTEIN])
 
 
-cdef inline void _edit_scores(word distance, word a_length, double* scores) noexcept nogil:
+cdef inline void _edit_scores(
+    word distance, word a_length, bint rounds_once, double* scores
+) noexcept nogil:
     cdef int k
     for k in range(pairs_in(distance)):
-        scores[k] = edit_similarity(lane_of(&distance, k), lane_of(&a_length, k))
+        scores[k] = edit_similarity(lane_of(&distance, k), lane_of(&a_length, k), rounds_once)
 
 
 cdef inline void score_jaro(
-    const word* rows, Shape shape, word a_length, word b_length, Scores* scores
+    const word* rows, Shape shape, word a_length, word b_length, bint rounds_once, Scores* scores
 ) noexcept nogil:
     cdef word in_order
     cdef word matched = jaro_matches(rows, shape, a_length, b_length, &in_order)
@@ -64,7 +66,7 @@ cdef inline void score_jaro(
     to_doubles(b_length, terms[3])
     to_doubles(common_prefix(rows, shape.margin, b_length), terms[4])
     for k in range(pairs_in(matched)):
-        jaro = jaro_formula(terms[0][k], terms[1][k], terms[2][k], terms[3][k])
+        jaro = jaro_formula(terms[0][k], terms[1][k], terms[2][k], terms[3][k], rounds_once)
         scores.of[<int>JARO][k] = jaro
         scores.of[<int>JARO_WINKLER][k] = winkler_boost(jaro, terms[4][k])
 

@@ -55,6 +55,7 @@ ctypedef struct Plan:
     int column_of[METRICS]  # the first column that holds each metric
     int metric_in[MAX_WIDTH]
     DasSettings das
+    bint rounds_once
 
 ctypedef struct Scratch:
     TokenBatch tokens
@@ -114,6 +115,7 @@ cdef inline void score_whole_names(
 
     if plan.wanted & WHOLE_METRICS:
         jobs_begin(jobs)
+        jobs.rounds_once = plan.rounds_once
         for i in range(MEASURES):
             jobs_want(jobs, i, out[i])
         for i in range(row_count):
@@ -210,17 +212,21 @@ cdef void run(
 
 
 cdef class MetricStage:
-    """One column for each of `names`, which must all be in NAMES."""
+    """One column for each of `names`, which must all be in NAMES.
+
+    `rounds_once` gives the edit and Jaro metrics the last bits of RapidFuzz from 4.1 on.
+    """
 
     cdef Plan plan
     cdef Stage stage
 
-    def __cinit__(self, names, double k, double t):
+    def __cinit__(self, names, double k, double t, bint rounds_once=False):
         cdef int column, metric
         if len(names) > MAX_WIDTH:
             raise ValueError(f"at most {<int>MAX_WIDTH} metrics fit in one call, not {len(names)}")
         self.plan.width = len(names)
         self.plan.das = DasSettings(k, t)
+        self.plan.rounds_once = rounds_once
         for column in reversed(range(len(names))):
             metric = NAMES.index(names[column])
             self.plan.metric_in[column] = metric
@@ -228,6 +234,10 @@ cdef class MetricStage:
             self.plan.wanted |= 1 << metric
         fill_tables(self.plan.wanted)
         self.stage = Stage(run, &self.plan, sizeof(Scratch), self.plan.width)
+
+    @property
+    def rounds_once(self):
+        return self.plan.rounds_once
 
     def capsule(self):
         return PyCapsule_New(&self.stage, "Stage", NULL)

@@ -171,21 +171,22 @@ cdef inline void _count_matches(
 
 
 cdef inline void _score_matches(
-    Panel* panel, int height, Py_ssize_t start, Py_ssize_t stop, bint wants_prefix
+    Panel* panel, const Form* form, int height, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
     cdef const double* table
+    cdef bint rounds_once = form.rounds_once
     cdef Py_ssize_t i
     if height <= TABLED_LENGTH:
-        table = jaro_scores(&panel.jaro_table, height)
+        table = jaro_scores(&panel.jaro_table, height, rounds_once)
         for i in range(start, stop):
             panel.scores[i] = table[panel.keys[i]]
     else:
         for i in range(start, stop):  # the casts let the compiler vectorise it
             panel.scores[i] = jaro_similarity(
                 <int16_t>panel.counts[i], <int16_t>panel.in_order[i],
-                <int16_t>panel.longer[i], <int16_t>panel.shorter[i],
+                <int16_t>panel.longer[i], <int16_t>panel.shorter[i], rounds_once,
             )
-    if wants_prefix:
+    if form.measure == JARO_WINKLER:
         for i in range(start, stop):
             panel.scores[i] = winkler_boost(panel.scores[i], panel.prefixes[i])
 
@@ -228,7 +229,7 @@ cdef inline void query_panel(
         for i in range(first, end):
             panel.scores[i] = panel.counts[i]
     else:
-        _score_matches(panel, height, first, end, form.measure == JARO_WINKLER)
+        _score_matches(panel, form, height, first, end)
     apply_form(form, &panel.scores[first], &panel.longer[first], end - first)
     for i in range(first):
         panel.scores[i] = hopeless

@@ -93,7 +93,7 @@ cdef class StandIn:
         return self.attempt(queries, choices, self.scorers[options["scorer"]], options)
 
     cdef attempt(self, queries, choices, scorer, dict options):
-        # len refuses an iterator, as RapidFuzz does, and before it is spent.
+        # len hands an iterator over to RapidFuzz before it is spent.
         cdef Py_ssize_t limit, names = len(queries) + len(choices)
         if starts_with_other_sequence(queries):
             return None

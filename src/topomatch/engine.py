@@ -47,13 +47,13 @@ class Predictor(Protocol):
         """A pointer to the `Predictor` struct of stage.pxd, good while this object lives."""
 
 
-def metric_stage(names: Sequence[str], k: float = DAS_K, t: float = DAS_T) -> Stage:
+def metric_stage(names: Sequence[str], k: float = DAS_K, t: float = DAS_T) -> MetricStage:
     """A stage with one column for each metric named. `k` and `t` are the parameters of DAS."""
     return _metric_stage(tuple(names), k, t)
 
 
 @functools.lru_cache(maxsize=128)
-def _metric_stage(names: tuple[str, ...], k: float, t: float) -> Stage:
+def _metric_stage(names: tuple[str, ...], k: float, t: float) -> MetricStage:
     if not names:
         raise ValueError("name at least one metric")
     for name in names:

@@ -1,5 +1,6 @@
 """`topomatch.compat.process` gives the bits, the types and the errors of `rapidfuzz.process`."""
 
+import dataclasses
 import inspect
 import pickle
 import random
@@ -15,7 +16,8 @@ from rapidfuzz import process as rapidfuzz
 from rapidfuzz.distance import OSA, Hamming, Jaro, JaroWinkler, Levenshtein
 from rapidfuzz.utils import default_process, default_process_with_marks
 
-from topomatch.compat import process
+import topomatch as tm
+from topomatch.compat import process, scorers
 
 KINDS = ["distance", "similarity", "normalized_distance", "normalized_similarity"]
 SCORERS = [
@@ -128,7 +130,6 @@ def test_columns(call, kind):
         {"Oslo", "Rom"},
         np.array([["a", "b"], ["c", "d"]]),
         pd.DataFrame({"Oslo": ["a", "b"], "Rom": ["c", "d"]}),
-        iter(["Oslo", "Rom"]),
         None,
     ],
     ids=lambda value: type(value).__name__,
@@ -139,6 +140,32 @@ def test_other_input(call, scorer, a):
     for processor in default_process, str.lower:
         if isinstance(a, list):
             check(call, ["Olso", "Roma"] * 9, a * 9, scorer=scorer, processor=processor)
+
+
+@both_calls
+@pytest.mark.parametrize("kinds", [(iter, list), (list, iter)])
+def test_an_iterator_reaches_rapidfuzz_unspent(call, kinds):
+    found, expected = (
+        outcome(getattr(module, call), *(x(["Oslo", "Rom"]) for x in kinds), scorer=OSA.distance)
+        for module in (process, rapidfuzz)
+    )
+    np.testing.assert_equal(found, expected)
+
+
+def test_a_scorer_that_rounds_in_an_unknown_way_is_handed_over(monkeypatch):
+    def nudged(a, b):
+        return np.nextafter(Jaro.similarity(a, b), 0)
+
+    changed = dataclasses.replace(scorers.SCORERS[Jaro.similarity], function=nudged)
+    monkeypatch.setitem(scorers.SCORERS, Jaro.similarity, changed)
+    check("cpdist", ["Oslo"], ["Olso"], on_kernels=False, scorer=Jaro.similarity)
+
+
+def test_our_own_matrices_keep_their_rounding_between_calls():
+    a, b = ["Brest"] * 40, ["Bremen"] * 40
+    for _ in range(2):
+        check("cdist", a, b, on_kernels=True, scorer=JaroWinkler.similarity, dtype=np.float64)
+        np.testing.assert_allclose(tm.similarity_matrix(a, b, "jaro_winkler"), 0.79)
 
 
 @both_calls

@@ -53,11 +53,11 @@ def test_permuted_jaro_winkler_on_short_names():
 
 def assert_best_of_every_order(a, b):
     expected = [
-        process.cdist(
+        tm.similarity_matrix(
             reference.token_orders(x.split()),
             reference.token_orders(y.split()),
-            scorer=JaroWinkler.similarity,
-            dtype=float,
+            "jaro_winkler",
+            dtype=np.float64,
         ).max()
         for x, y in zip(a, b, strict=True)
     ]
@@ -99,10 +99,20 @@ def test_permuted_jaro_winkler_where_counts_and_tables_fill_up(letters):
         ("jaro_winkler", JaroWinkler),
     ],
 )
-def test_same_bits_as_rapidfuzz(metric, peer):
+def test_same_values_as_rapidfuzz(metric, peer):
     a, b = made_up.pairs(5, 10_000, [*range(70), *range(20), 300, 1024])
     expected = process.cpdist(a, b, scorer=peer.normalized_similarity, dtype=np.float64)
-    np.testing.assert_allclose(tm.similarity(a, b, metric), expected, rtol=0, atol=2e-16)
+    # On the gate, the last bit decides the bonus, and RapidFuzz's versions differ in it.
+    for row in np.flatnonzero(abs(expected - 0.7) < 1e-15):
+        expected[row] = reference.similarity(a[row], b[row], metric)
+    np.testing.assert_allclose(tm.similarity(a, b, metric), expected, rtol=0, atol=3e-16)
+
+
+@pytest.mark.parametrize("metric", ["damerau_levenshtein", "levenshtein", "jaro", "jaro_winkler"])
+def test_rounding_follows_the_definition_to_the_bit(metric):
+    a, b = made_up.pairs(5, 600, [*range(14), 33, 65])
+    expected = [reference.similarity(x, y, metric) for x, y in zip(a, b, strict=True)]
+    assert tm.similarity(a, b, metric).tolist() == expected
 
 
 @pytest.mark.parametrize("metric", tm.METRICS)

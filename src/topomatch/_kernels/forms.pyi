@@ -1,4 +1,4 @@
-from topomatch.engine import Stage
+from topomatch._kernels.metrics import MetricStage
 
 MEASURE_OF: dict[str, int]
 KINDS: tuple[str, ...]
@@ -6,7 +6,7 @@ KINDS: tuple[str, ...]
 class FormStage:
     def __init__(
         self,
-        stage: Stage,
+        stage: MetricStage,
         metric: str,
         kind: str,
         cutoff: float | None = None,

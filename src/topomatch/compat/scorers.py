@@ -11,8 +11,9 @@ import rapidfuzz
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
 
 from topomatch._kernels.forms import KINDS, FormStage
+from topomatch._kernels.metrics import MetricStage
 from topomatch.columns import MAX_NAME_LENGTH
-from topomatch.engine import metric_stage
+from topomatch.engine import DAS_K, DAS_T, run_metric
 from topomatch.threads import thread_counter
 
 # With this, every score fits the 32 bits through which the kernels round to an integer type.
@@ -20,10 +21,13 @@ _LARGEST_MULTIPLIER = 2**20
 _VERSION = tuple(int(part) for part in rapidfuzz.__version__.split(".")[:2])
 # Version 4 changed what a missing name gives, and a score that falls exactly on a cutoff.
 _HAS_OLD_EDGES = _VERSION < (4, 0)
+# Pairs whose scores show how RapidFuzz rounds. The first lies on Jaro-Winkler's gate.
+_TELLING_PAIRS = ["Brest", "Bar", "Lisboa", ""], ["Bremen", "Bor", "Lisbonne", ""]
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    function: Callable[[str, str], float]
     metric: str
     kind: str
     default_kwargs: dict[str, Any]
@@ -46,7 +50,7 @@ class Plan(NamedTuple):
 
 
 SCORERS = {
-    getattr(module, kind): Scorer(metric, kind, default_kwargs)
+    getattr(module, kind): Scorer(getattr(module, kind), metric, kind, default_kwargs)
     for module, metric, default_kwargs in (
         (OSA, "damerau_levenshtein", {}),
         (Levenshtein, "levenshtein", {"weights": (1, 1, 1)}),
@@ -80,12 +84,13 @@ def make_plan(
         return None
     if _HAS_OLD_EDGES and cutoff is not None and not scorer.gives_integers:
         return None
+    if (metric := _metric_like(scorer)) is None:
+        return None
 
     cutoff, multiplier = None if cutoff is None else float(cutoff), float(multiplier)
     worst = beyond = 1.0 if scorer.kind.endswith("distance") else 0.0
     if scorer.gives_integers and scorer.kind == "distance" and cutoff is not None:
         beyond = cutoff + 1
-    metric = metric_stage((scorer.metric,))
     return Plan(
         FormStage(metric, scorer.metric, scorer.kind, cutoff, beyond, multiplier),
         dtype,
@@ -93,6 +98,18 @@ def make_plan(
         thread_counter(max(int(workers), -1) or 1),
         _longest_mean(scorer, has_cutoff=cutoff is not None),
     )
+
+
+@functools.cache
+def _metric_like(scorer: Scorer) -> MetricStage | None:
+    """The metric that rounds as the installed RapidFuzz does, if either of our two ways fits."""
+    expected = list(map(scorer.function, *_TELLING_PAIRS))
+    for rounds_once in True, False:
+        metric = MetricStage((scorer.metric,), DAS_K, DAS_T, rounds_once)
+        form = FormStage(metric, scorer.metric, scorer.kind)
+        if run_metric(*_TELLING_PAIRS, form, threads=1).tolist() == expected:
+            return metric
+    return None
 
 
 def _is_within(value: Any, number: Any, least: float, most: float) -> bool:

@@ -160,7 +160,10 @@ def _xgboost_booster(booster: Any) -> tuple[Ensemble, Reference]:
             f"cannot represent this XGBoost model ({objective}): "
             "it must have one output and the objective 'binary:logistic'"
         )
-    fitted = learner["gradient_booster"]["model"]["trees"]
+    model = learner["gradient_booster"]["model"]
+    if "weight_drop" in model:  # Recent versions save dart as a gbtree with these.
+        raise ValueError("cannot represent an XGBoost model with dropout (dart)")
+    fitted = model["trees"]
     trees.check_size(np.array([len(tree["left_children"]) for tree in fitted]))
     if "c" in learner["feature_types"] or any(any(tree["split_type"]) for tree in fitted):
         raise ValueError("cannot represent an XGBoost model with categorical features")

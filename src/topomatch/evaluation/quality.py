@@ -17,7 +17,7 @@ def of_cases(labels: np.ndarray, decisions: np.ndarray, counts: np.ndarray) -> p
     decided = np.column_stack([decisions, labels])
     truth = np.broadcast_to(labels[:, None], decided.shape)
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        truth, decided, sample_weight=counts, zero_division=0
+        truth, decided, average=None, sample_weight=counts, zero_division=0
     )
     accuracy = np.average(truth == decided, axis=0, weights=counts)
     return pl.DataFrame(dict(zip(MEASURES, (accuracy, precision, recall, f1), strict=True)))[:-1]
