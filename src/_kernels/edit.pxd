@@ -1,7 +1,7 @@
 """Levenshtein and optimal string alignment distances, by Myers's and Hyyrö's bit vectors."""
 
 from matches cimport Shape
-from words cimport bits_in, count_bits, equal, low_bits, splat, top_bit, word
+from words cimport bits_in, count_bits, equal, low_bits, settled, splat, top_bit, word
 
 
 cdef inline word edit_distance(
@@ -33,7 +33,7 @@ cdef inline word _edit_distance(
     # it goes down. `level` says that the value equals its diagonal neighbour's.
     cdef word zero = splat(a_length, 0)
     cdef word distance = b_length
-    cdef word rises, falls, stays, drops, level, row, previous, swappable
+    cdef word rises, falls, stays, drops, level, row, previous, swappable, carried
     cdef word last_rises, last_falls, rows_left, is_last, in_a
     cdef word stay_in = zero, drop_in = zero, swap_in = zero
     cdef Py_ssize_t j, w
@@ -48,11 +48,14 @@ cdef inline word _edit_distance(
                 stay_in, drop_in, swap_in = carries[3 * j], carries[3 * j + 1], carries[3 * j + 2]
             swappable = row & ~level
             level = row | drop_in
-            level |= (((level & rises) + rises) ^ rises) | falls
+            carried = (level & rises) + rises
+            level |= falls
             if swaps:
                 level |= ((swappable + swappable) | swap_in) & previous
                 previous = row
-            stays = (level | rises) & ~falls
+            # The sum comes late, so it joins last, and `stays` does not wait for `level`.
+            stays = (carried | settled(level | rises)) & ~falls
+            level = settled(level) | (carried ^ rises)
             drops = level & rises
             if is_long and w + 1 < shape.words:
                 carries[3 * j] = top_bit(stays)
@@ -74,7 +77,7 @@ cdef inline word _edit_distance(
     return distance
 
 
-cdef inline double edit_similarity(int distance, int longer, bint rounds_once) noexcept nogil:
+cdef inline double edit_similarity(double edits, double longer, bint rounds_once) noexcept nogil:
     """`rounds_once` is as for jaro_formula."""
-    cdef double whole = max(longer, 1)
-    return (whole - distance) / whole if rounds_once else 1.0 - distance / whole
+    cdef double whole = max(longer, 1.0)
+    return (whole - edits) / whole if rounds_once else 1.0 - edits / whole

@@ -60,7 +60,7 @@ cdef inline void apply_form(
                 scores[i] /= <double>max(<int>longer_lengths[i], 1)
         elif form.kind == NORMALIZED_SIMILARITY:
             for i in range(count):
-                scores[i] = edit_similarity(<int32_t>scores[i], longer_lengths[i], form.rounds_once)
+                scores[i] = edit_similarity(scores[i], <int>longer_lengths[i], form.rounds_once)
     elif _is_distance(form):
         for i in range(count):
             scores[i] = 1.0 - scores[i]

@@ -59,6 +59,14 @@ PRIMITIVE lanes lanes_push(lanes bits, lanes mask) {
 #endif
 }
 
+/* x, hidden from the compiler where it would regroup a chain of operations into a slower one. */
+PRIMITIVE lanes lanes_settled(lanes x) {
+#if VECTOR_BYTES == 32 && defined(__AVX2__)
+    __asm__("" : "+x"(x));
+#endif
+    return x;
+}
+
 PRIMITIVE int lanes_any(lanes x) {
 #if VECTOR_BYTES == 32 && defined(__AVX2__)
     return !_mm256_testz_si256((__m256i)x, (__m256i)x);
@@ -189,32 +197,53 @@ PRIMITIVE int set_any(bit_set x) { return (x[0] | x[1]) != 0; }
 /* ---- Runs of code points ---- */
 
 VECTOR(chars4, uint32_t, 16);
-VECTOR(halves2, uint64_t, 16);
+
+/* Four code points of texts[0], and with AVX2 four of texts[8] beside them. Zipping interleaves
+   the first or the last two of each four. */
+#if defined(__AVX2__)
+VECTOR(fours, uint32_t, 32);
+PRIMITIVE fours load_fours(const uint32_t *const *texts, int at) {
+    __m256i low = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(texts[0] + at)));
+    return (fours)_mm256_inserti128_si256(low, _mm_loadu_si128((const __m128i *)(texts[8] + at)), 1);
+}
+PRIMITIVE fours zip_fours(fours x, fours y, int is_last) {
+    return (fours)(is_last ? _mm256_unpackhi_epi32((__m256i)x, (__m256i)y)
+                              : _mm256_unpacklo_epi32((__m256i)x, (__m256i)y));
+}
+#else
+typedef chars4 fours;
+PRIMITIVE fours load_fours(const uint32_t *const *texts, int at) {
+    return *(const fours *)(texts[0] + at);
+}
+PRIMITIVE fours zip_fours(fours x, fours y, int is_last) {
+    return is_last ? (fours){x[2], y[2], x[3], y[3]} : (fours){x[0], y[0], x[1], y[1]};
+}
+#endif
+#define IN_FOURS (int)(sizeof(fours) / 4)
 
 /* Sets lane k of columns[i] to texts[k][i], for i up to `length` rounded up to four.
    Returns 0, with the columns unusable, if a code point that it read needs over 16 bits. */
 PRIMITIVE int transpose_texts(const uint32_t *const *texts, int length, lanes *columns) {
-    chars4 seen = {0};
-    for (int lane = 0; lane < LANES; lane += 8) {
+    fours seen = {0};
+    for (int lane = 0; lane < LANES; lane += 2 * IN_FOURS) {
         for (int i = 0; i < length; i += 4) {
-            chars4 two[4];
+            fours x[4], y[4];
             for (int k = 0; k < 4; k++) {
-                chars4 even = *(const chars4 *)(texts[lane + 2 * k] + i);
-                chars4 odd = *(const chars4 *)(texts[lane + 2 * k + 1] + i);
+                fours even = load_fours(texts + lane + 2 * k, i);
+                fours odd = load_fours(texts + lane + 2 * k + 1, i);
                 seen |= even | odd;
-                two[k] = even | odd << 16;
+                x[k] = even | odd << 16;
             }
-            halves2 four[4];
-            for (int k = 0; k < 4; k += 2) {
-                four[k] = (halves2)(chars4){two[k][0], two[k + 1][0], two[k][1], two[k + 1][1]};
-                four[k + 1] = (halves2)(chars4){two[k][2], two[k + 1][2], two[k][3], two[k + 1][3]};
+            for (int round = 0; round < 2; round++) {
+                for (int k = 0; k < 4; k++) y[k] = zip_fours(x[k / 2], x[k / 2 + 2], k % 2);
+                for (int k = 0; k < 4; k++) x[k] = y[k];
             }
-            for (int k = 0; k < 4; k++)
-                *(halves2 *)((uint16_t *)(columns + i + k) + lane) =
-                    (halves2){four[k / 2][k % 2], four[k / 2 + 2][k % 2]};
+            for (int k = 0; k < 4; k++) *(fours *)((uint16_t *)(columns + i + k) + lane) = x[k];
         }
     }
-    return (seen[0] | seen[1] | seen[2] | seen[3]) <= 0xFFFF;
+    uint32_t any = 0;
+    for (int k = 0; k < IN_FOURS; k++) any |= seen[k];
+    return any <= 0xFFFF;
 }
 
 /* Bit i says whether x[i * x_step] equals y[i], for i < 16. The step is 0 or 1. */

@@ -15,6 +15,7 @@ from schedule cimport Schedule, Share, finish, refuse_missing
 from scratch cimport Block, borrow
 from source cimport Reader, Source
 from stage cimport BATCH, Batch, Text
+from words cimport prefetch
 
 cnp.import_array()
 
@@ -108,6 +109,9 @@ cdef void score_tile(
     cdef int i, j, missing_seen = 0
     cells += worker.first_choice * out.column_stride
     for i in range(query_count):
+        if out.column_stride == out.item_size:  # the row arrives while it is being scored
+            for j in range((worker.choice_count * out.item_size) >> 6):
+                prefetch(cells + i * out.row_stride + 64 * j)
         if missing_seen < reader.missing_count and reader.missing[missing_seen] == i:
             missing_seen += 1
             for j in range(worker.choice_count):

@@ -47,9 +47,12 @@ cdef inline void score_edits(
 cdef inline void _edit_scores(
     word distance, word a_length, bint rounds_once, double* scores
 ) noexcept nogil:
+    cdef double[2][LANES] terms
     cdef int k
+    to_doubles(distance, terms[0])
+    to_doubles(a_length, terms[1])
     for k in range(pairs_in(distance)):
-        scores[k] = edit_similarity(lane_of(&distance, k), lane_of(&a_length, k), rounds_once)
+        scores[k] = edit_similarity(terms[0][k], terms[1][k], rounds_once)
 
 
 cdef inline void score_jaro(

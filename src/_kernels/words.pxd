@@ -15,6 +15,7 @@ cdef extern from "lanes.h" nogil:
     lanes lanes_less(lanes x, lanes y)
     lanes lanes_push(lanes bits, lanes mask)
     bint lanes_any(lanes x)
+    lanes lanes_settled(lanes x)
     enum:
         VECTOR_BYTES
         HAS_BYTE_SHUFFLE
@@ -86,6 +87,14 @@ cdef inline word less(word x, word y) noexcept nogil:
         return lanes_less(x, y)
     else:
         return -<uint64_t>(<int64_t>x < <int64_t>y)
+
+
+cdef inline word settled(word x) noexcept nogil:
+    """x, which the compiler may not regroup with what follows."""
+    if word is lanes:
+        return lanes_settled(x)
+    else:
+        return x
 
 
 cdef inline word is_zero(word x) noexcept nogil:
