@@ -21,7 +21,8 @@ cdef extern from * nogil:
 
 cdef enum:
     MAX_THREADS = 1024
-    SLICE_MICROSECONDS = 20000  # Python gets a turn this often, for Ctrl-C and its other threads
+    SLICE_MICROSECONDS = 20000  # Python's other threads get a turn this often
+    FREE_SLICE_MICROSECONDS = 100000  # where they run meanwhile, only Ctrl-C waits
     WORTH_THREADS_MICROSECONDS = 100
 
 ctypedef struct Share:
@@ -119,7 +120,7 @@ cdef inline int finish(Schedule* task, tuple columns, count_threads, Block** poo
     cdef Share* shares[MAX_THREADS]
     cdef Block* borrowed = NULL
     cdef Py_ssize_t done
-    cdef double start, work_left
+    cdef double start, work_left, slice_length = FREE_SLICE_MICROSECONDS
     cdef int i, threads = 1
     task.shares = shares
     try:
@@ -138,10 +139,13 @@ cdef inline int finish(Schedule* task, tuple columns, count_threads, Block** poo
             task.claim = max(min(BATCH, (task.rows - done) // (4 * threads)), done)
         for i in range(1, threads):
             shares[i] = _empty_share(task, &borrowed)
+        for i in range(len(columns)):
+            if task.sources[i].needs_gil:
+                slice_length = SLICE_MICROSECONDS
 
         while True:
             PyErr_CheckSignals()
-            task.deadline = _microseconds() + SLICE_MICROSECONDS
+            task.deadline = _microseconds() + slice_length
             if not _run_slice(task, columns, threads):
                 return 0
             with nogil:

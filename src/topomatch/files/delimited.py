@@ -18,7 +18,7 @@ from topomatch.files import header as headers
 from topomatch.files.base import Batch, Contents, ReadOptions, TableError, Unparsed, first_line
 from topomatch.files.quoting import NEWLINE, QUOTE, SPACE, row_ends, whole_rows
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 6 << 20  # Each block has a fixed cost, and larger ones would strain the memory.
 MAX_ROW_BYTES = 1 << 25
 SAMPLE_BYTES = 1 << 17  # The csv module's limit for a cell.
 SEPARATORS = "\t;,|"

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import polars as pl
 
+from topomatch._kernels.cpu import rest_threads
 from topomatch.atomic import check_replaceable_folder, whole_folder
 from topomatch.files.base import STANDARD_STREAM, Batch, ReadOptions, StrPath, TableError, parsed
 from topomatch.files.cells import listed
@@ -67,7 +68,10 @@ class InProcess:
     threads: int | None = None
 
     def results(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
-        return (task(self.tool, self.threads) for task in tasks)
+        for task in tasks:
+            result = task(self.tool, self.threads)
+            rest_threads()  # Reading and writing need the cores now.
+            yield result
 
 
 @dataclass(frozen=True)

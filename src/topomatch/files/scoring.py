@@ -15,6 +15,8 @@ from topomatch.files.labelled import NAME_COLUMNS, pair_columns
 from topomatch.files.reader import Table
 from topomatch.model import Model
 
+SCORES_IN_BATCH = 2_000_000
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -23,7 +25,6 @@ class Scoring:
     columns: Sequence[str] | None = None
     metrics: Sequence[str] = ()
     threshold: float = 0.5
-    max_rows: int = 500_000
 
     def __post_init__(self) -> None:
         if self.columns is not None and (isinstance(self.columns, str) or len(self.columns) != 2):
@@ -32,6 +33,11 @@ class Scoring:
             raise ValueError(f"the threshold must be from 0 to 1, not {self.threshold}")
         if self.metrics:
             engine.metric_stage(self.metrics)  # Refuses an unknown one before any work.
+
+    @property
+    def max_rows(self) -> int:
+        """Short rows come many to a block, and each metric adds a long number to every one."""
+        return SCORES_IN_BATCH // max(1 + len(self.metrics), 4)
 
     @property
     def wanted(self) -> Sequence[str]:
