@@ -45,7 +45,7 @@ def measure(path: str) -> None:
     gazetteer.search(queries)
     rate = QUERIES / (time.perf_counter() - start)
     print(
-        f"{len(names):,} names: {build:.1f} s, {int(peak) >> 10:,} MB, {rate:,.0f} queries a second"
+        f"{len(names):,} names: {build:.2f} s, {int(peak) >> 10:,} MB, {rate:,.0f} queries a second"
     )
 
 

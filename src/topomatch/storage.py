@@ -16,6 +16,8 @@ from typing import Any, BinaryIO, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from topomatch.threads import resolve_threads
+
 MAGIC = b"\x89TOPOMAT"
 VERSION = 1
 ALIGNMENT = 64
@@ -161,9 +163,12 @@ def read(
         else:
             data = memoryview(file.read())
 
-    for name, entry in layout["arrays"].items():
-        block = data[entry["offset"] : entry["offset"] + entry["bytes"]]
-        if verify and zlib.crc32(block) != entry["crc32"]:
+    entries = layout["arrays"]
+    blocks = {name: data[entry["offset"] :][: entry["bytes"]] for name, entry in entries.items()}
+    checksums = _checksums(blocks, in_threads=mapped) if verify else {}
+    for name, entry in entries.items():
+        block = blocks[name]
+        if verify and checksums[name] != entry["crc32"]:
             raise contents.damaged(f"the checksum of its array {name!r} is wrong")
         try:
             if layout["compressed"]:
@@ -174,6 +179,16 @@ def read(
         except (ValueError, zlib.error):
             raise contents.damaged(f"its array {name!r} does not have the stated size") from None
     return contents
+
+
+def _checksums(blocks: dict[str, memoryview], *, in_threads: bool) -> dict[str, int]:
+    """They are most of the time that an index takes to open."""
+    if not in_threads:
+        return {name: zlib.crc32(block) for name, block in blocks.items()}
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(resolve_threads()) as pool:
+        return dict(zip(blocks, pool.map(zlib.crc32, blocks.values()), strict=True))
 
 
 def _read_header(file: BinaryIO, source: str, kind: str) -> bytes:
